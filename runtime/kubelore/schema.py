@@ -1,7 +1,7 @@
 """The base model and field types that requests, replies and resources share."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
@@ -10,10 +10,10 @@ from pydantic.alias_generators import to_camel
 from kubelore import limits
 from kubelore.errors import InvalidInput
 from kubelore.jsontext import clean
+from kubelore.times import parse_time
 
 TENANT_PATTERN = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 _NAMESPACE = re.compile(rf"{TENANT_PATTERN}(?:\.[a-z0-9][a-z0-9._-]{{0,127}})?")
-_TIME = re.compile(r"\d{4}-\d\d-\d\d.*|(?!\d{14}$)-?\d{9,}(\.\d*)?")
 
 
 class Model(BaseModel):
@@ -51,22 +51,6 @@ def _not_blank(value: str) -> str:
     return value
 
 
-def _plain_time(value: Any) -> Any:
-    # pydantic would read 20240105 as seconds since 1970, and does not say what it wants in place of 31/01/2024.
-    if isinstance(value, str):
-        value = value.strip()
-    if isinstance(value, str | int | float) and not _TIME.fullmatch(str(value)):
-        raise ValueError("write a time in ISO 8601, such as 2026-01-05 or 2026-01-05T14:30:00Z")
-    return value
-
-
-def _utc(value: datetime) -> datetime:
-    try:
-        return value.replace(tzinfo=UTC) if value.tzinfo is None else value.astimezone(UTC)
-    except OverflowError:
-        raise ValueError("the time is out of range") from None
-
-
 def tenant_of(namespace_id: str) -> str:
     return namespace_id.partition(".")[0]
 
@@ -76,6 +60,6 @@ Text = Annotated[str, BeforeValidator(clean)]
 Identifier = Annotated[
     str, Field(min_length=1, max_length=limits.IDENTIFIER_LENGTH), BeforeValidator(clean), AfterValidator(_not_blank)
 ]
-Time = Annotated[datetime, BeforeValidator(_plain_time), AfterValidator(_utc)]
+Time = Annotated[datetime, BeforeValidator(parse_time)]
 Json = Annotated[JsonValue, BeforeValidator(clean)]
 JsonObject = Annotated[dict[str, JsonValue], BeforeValidator(clean)]

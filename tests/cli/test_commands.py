@@ -66,7 +66,7 @@ def test_bad_input_exits_2_with_the_cause(kubelore):
         (["recall", "x", *TEAM, "--filters", "{"], "--filters: not valid JSON"),
         (["recall", "x", *TEAM, "--filters", "null"], "--filters: must not be null"),
         (["recall", "x", *TEAM, "--subject", ""], "subject_id"),
-        (["entities", "add", "x", *TEAM, "--created-at", "03/04/2026"], "created_at"),
+        (["entities", "add", "x", *TEAM, "--created-at", "03/04/2026"], "--created-at: write a time"),
         (["jobs", "list", "--state", "done"], "state"),
         (["recal"], "Did you mean 'recall'"),
     ]:

@@ -139,7 +139,7 @@ def test_a_namespace_must_exist_and_goes_whole(engine):
         ({"content": "x", "metadata": {"k": "x" * 64 * 1024}}, "64 KiB"),
         ({"content": " "}, "empty"),
         ({"content": float("nan")}, "NaN"),
-        ({"content": "x", "created_at": "20240105"}, "ISO 8601"),
+        ({"content": "x", "created_at": 20240105}, "ISO 8601"),
         ({"content": "x", "subject_id": ""}, "subject_id"),
     ],
 )

@@ -125,7 +125,7 @@ def test_a_misspelt_type_in_a_plain_file_is_warned_of(engine, kubelore, policy):
 def test_bad_usage_is_named_and_exits_2(engine, kubelore, policy):
     run = f"retention run -n team-a --policy {policy}"
     assert "--apply" in kubelore(f"{run} --apply --as-of 2030-01-01", status=2).stderr
-    assert "ISO time" in kubelore(f"{run} --as-of 01/02/2030", status=2).stderr
+    assert "--as-of: write a time in ISO 8601" in kubelore(f"{run} --as-of 01/02/2030", status=2).stderr
     assert "nonesuch" in kubelore("retention run -n team-a --policy nonesuch", status=2).stderr
     assert "gone.yaml" in kubelore("retention run -n team-a --policy gone.yaml", status=2).stderr
     assert "--profile-revision" in kubelore("undo -n team-a --processing-profile default", status=2).stderr

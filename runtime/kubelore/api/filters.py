@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, TypeAdapter, ValidationError
+from pydantic import AfterValidator
 
 from kubelore import limits
-from kubelore.schema import JsonObject, Time
+from kubelore.schema import JsonObject
+from kubelore.times import parse_time
 
 Value = str | int | float | bool | datetime
 
@@ -84,14 +85,14 @@ def _value(field: str, value: Any) -> Value:
         if isinstance(value, str) or (isinstance(value, int | float) and abs(value) < _LARGEST_NUMBER):
             return value
         raise ValueError("compares only text, true, false and 64-bit numbers")
+    if field == "created_at":
+        try:
+            return parse_time(value)
+        except ValueError as error:
+            raise ValueError(f"needs a time: {error}") from None
     if not isinstance(value, str) or not value.strip():
         raise ValueError("needs text that is not blank")
-    if field != "created_at":
-        return value
-    try:
-        return TypeAdapter[datetime](Time).validate_python(datetime.fromisoformat(value.strip().upper()))
-    except (ValueError, ValidationError):
-        raise ValueError("needs an ISO 8601 time, such as 2026-01-31 or 2026-01-31T09:00:00Z") from None
+    return value
 
 
 def _understood(filters: dict[str, Any]) -> dict[str, Any]:

@@ -7,10 +7,9 @@ import typer
 
 from kubelore import limits
 from kubelore.api.audit import READ_AUDIT, AuditEntry
-from kubelore.cli.options import Namespace
+from kubelore.cli.options import Namespace, time_option
 from kubelore.cli.output import Format, Output, show
 from kubelore.cli.session import connected
-from kubelore.cli.times import parse_time
 from kubelore.client.connection import pages
 
 
@@ -27,7 +26,7 @@ def audit(
 ) -> None:
     """Read the audit log, newest first."""
     named = {"action": action and action.lower(), "actor": actor, "entity_id": entity, "operation_id": operation}
-    times = {"since": parse_time(since, "--since"), "until": parse_time(until, "--until")}
+    times = {"since": time_option(since, "--since"), "until": time_option(until, "--until")}
     with connected() as connection:
         found = pages(
             connection, READ_AUDIT, namespace_id=namespace, limit=min(limit, limits.PAGE_SIZE), **named, **times

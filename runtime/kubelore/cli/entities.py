@@ -6,7 +6,7 @@ import typer
 
 from kubelore import limits
 from kubelore.api import entities as api
-from kubelore.cli.options import Namespace, Subject, json_option
+from kubelore.cli.options import Namespace, Subject, json_option, time_option
 from kubelore.cli.output import Format, Output, note, show, show_line
 from kubelore.cli.session import ask, connected
 from kubelore.entities import GUIDELINE, Entity, NewEntity
@@ -37,7 +37,7 @@ def add(
             "content": json_option(content, "content") if as_json else content,
             "metadata": {} if metadata is None else json_option(metadata, "--metadata"),
             "subject_id": subject,
-            "created_at": created_at,
+            "created_at": time_option(created_at, "--created-at"),
         }
     )
     reply = ask(api.WRITE_ENTITIES, namespace_id=namespace, entities=[entity], resolve_conflicts=resolve_conflicts)

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ import typer
 
 from kubelore.errors import InvalidInput
 from kubelore.jsontext import parse_json
+from kubelore.times import parse_time
 
 Namespace = Annotated[str, typer.Option("--namespace", "-n", help="TENANT or TENANT.NAME.", show_default=False)]
 Subject = Annotated[str | None, typer.Option("--subject", help="The person whom the data is about.")]
@@ -25,6 +27,13 @@ def profile_reference(profile: str | None, revision: int | None) -> dict[str, An
     if profile is None and revision is not None:
         raise InvalidInput("needs --processing-profile", field="--profile-revision")
     return None if profile is None else {"id": profile, "revision": revision}
+
+
+def time_option(text: str | None, name: str) -> datetime | None:
+    try:
+        return None if text is None else parse_time(text)
+    except ValueError as error:
+        raise InvalidInput(str(error), field=name) from None
 
 
 def json_option(text: str | None, name: str) -> Any:

@@ -8,11 +8,10 @@ import typer
 
 from kubelore.api import retention as api
 from kubelore.api.retention import OUTCOMES
-from kubelore.cli.options import Namespace
+from kubelore.cli.options import Namespace, time_option
 from kubelore.cli.output import Format, Output, note, progress, show, show_line
 from kubelore.cli.reports import Report, ReportFormat, ReportOutput, print_report, stored_report
 from kubelore.cli.session import ask, connected
-from kubelore.cli.times import parse_time
 from kubelore.client.connection import pages
 from kubelore.errors import InvalidInput
 
@@ -40,7 +39,7 @@ def run(
     """Sweep a namespace; a dry run by default. Exits 1 if an entity was refused or the run needs approval."""
     if as_of is not None and apply:
         raise InvalidInput("--as-of cannot be used with --apply: an applied run measures ages now")
-    when = parse_time(as_of, "--as-of")
+    when = time_option(as_of, "--as-of")
     if files is not None and namespace is None:
         _finish(_of_files(files, None if policy is None else Path(policy), apply, when, approve), output)
     elif files is None and namespace is not None and policy is not None:

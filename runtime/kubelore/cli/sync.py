@@ -10,27 +10,21 @@ from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any
 
 import typer
-from pydantic import Field
 
 from kubelore import limits
 from kubelore.api import syncs as api
 from kubelore.api.trajectories import ProfileRef
-from kubelore.cli.options import Namespace, Profile, ProfileRevision
+from kubelore.cli.options import Namespace, Profile, ProfileRevision, profile_reference, time_option
 from kubelore.cli.output import Format, Output, note, show_line
 from kubelore.cli.session import connected
 from kubelore.client.connection import Connection
 from kubelore.errors import InvalidInput, KubeloreError
 from kubelore.ingest.phoenix import Page, Phoenix, Position
-from kubelore.schema import Model, Time
 from kubelore.trajectories.spans.model import Span
 
 app = typer.Typer(help="Learn from traces that another system holds.", no_args_is_help=True)
 
 _REQUEST_BYTES = limits.REQUEST_BYTES // 2
-
-
-class _Since(Model):
-    since: Time | None = Field(alias="--since")
 
 
 @dataclass
@@ -57,11 +51,10 @@ def phoenix(
     output: Output = Format.TABLE,
 ) -> None:
     """Learn from a Phoenix project's model calls, going on from the last sync. The key is PHOENIX_API_KEY."""
-    if profile_revision and not processing_profile:
-        raise InvalidInput("needs --processing-profile", field="--profile-revision")
-    profile = ProfileRef.parse({"id": processing_profile, "revision": profile_revision}) if processing_profile else None
+    reference = profile_reference(processing_profile, profile_revision)
+    profile = ProfileRef.parse(reference) if reference else None
     key = os.environ.get("PHOENIX_API_KEY", "").strip()
-    source = Phoenix(url, project, api_key=key, since=_Since.parse({"--since": since}).since, page_size=page_size)
+    source = Phoenix(url, project, api_key=key, since=time_option(since, "--since"), page_size=page_size)
     with closing(source), connected() as connection:
         sync = _Sync(connection, source, {"namespace_id": namespace, "sync_id": source.sync_id}, profile)
         if follow:
