@@ -7,32 +7,20 @@ from itertools import groupby
 
 from kubelore.entities import TRAJECTORY, Entity, NewEntity, Update
 from kubelore.errors import Conflict, Held, MemoryPolicyViolation
-from kubelore.jsontext import as_text
 from kubelore.memory import indexing
 from kubelore.memory.changes import Add, Change, Rewrite, Supersede, Support
 from kubelore.memory.door import Door
 from kubelore.memory.indexing import Indexed
 from kubelore.memory.metadata import LEGAL_HOLD, SOURCE_TASK_ID, asks_for_hold
+from kubelore.memory.searchable import searchable_text
 from kubelore.store import entities, lineage, protection, versions
 from kubelore.store.database import Connection, Contention
 from kubelore.store.entities import Stored
 
 RESTORE_WINDOW = timedelta(days=7)
 HELD = "a legal hold protects it"
-_TRANSCRIPT_OPENING = 2_000
 # These say where and when one write came from, so a repeat that differs in them alone changes nothing.
 _PER_WRITE = {SOURCE_TASK_ID, "trace_id", "task_id", "created_at"}
-
-
-def searchable_text(entity: NewEntity | Entity) -> str:
-    """What recall matches. A transcript is found by its task, and the stub of a run by its trace id."""
-    if entity.type != TRAJECTORY:
-        return as_text(entity.content)
-    fields = entity.content if isinstance(entity.content, dict) else {}
-    messages = fields.get("messages")
-    objects = [each for each in messages if isinstance(each, dict)] if isinstance(messages, list) else []
-    asked = (each.get("content") for each in objects if each.get("role") == "user")
-    return as_text(next(filter(None, asked), fields.get("trace_id") or entity.content))[:_TRANSCRIPT_OPENING]
 
 
 class Writer:

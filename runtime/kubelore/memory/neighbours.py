@@ -9,8 +9,8 @@ from kubelore.api.filters import Condition
 from kubelore.entities import Entity, NewEntity
 from kubelore.llm.embeddings import Vectors
 from kubelore.memory import query
-from kubelore.memory.applying import searchable_text
 from kubelore.memory.door import Door
+from kubelore.memory.searchable import searchable_text
 from kubelore.store import entities, hits, keywords, spaces, terms
 from kubelore.store.database import Connection
 from kubelore.store.scope import Scope

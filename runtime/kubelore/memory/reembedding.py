@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from kubelore.llm.embeddings import Embedder
-from kubelore.memory.applying import searchable_text
 from kubelore.memory.door import Door
 from kubelore.memory.indexing import part_of
+from kubelore.memory.searchable import searchable_text
 from kubelore.store import entities, hits, keywords, spaces, vectors
 from kubelore.store.database import Connection
 from kubelore.store.entities import Stored

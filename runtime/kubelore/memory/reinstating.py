@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from kubelore.api.transfer import ImportResult, Record
 from kubelore.memory import indexing
-from kubelore.memory.applying import searchable_text
 from kubelore.memory.door import Door
 from kubelore.memory.erased import Origin, refuse_erased
 from kubelore.memory.indexing import Indexed
+from kubelore.memory.searchable import searchable_text
 from kubelore.store import entities, lineage, transfer
 from kubelore.store.database import Connection
 

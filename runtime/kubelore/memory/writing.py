@@ -8,11 +8,12 @@ from kubelore.callers import PLACE_HOLD
 from kubelore.entities import Entity, NewEntity, Provenance, Update
 from kubelore.errors import MemoryPolicyViolation
 from kubelore.memory import indexing
-from kubelore.memory.applying import Writer, searchable_text
+from kubelore.memory.applying import Writer
 from kubelore.memory.changes import Add, Change, Rewrite, Supersede, Support
 from kubelore.memory.door import Door
 from kubelore.memory.erased import Origin, refuse_erased
 from kubelore.memory.metadata import asks_for_hold, without_reserved
+from kubelore.memory.searchable import searchable_text
 from kubelore.store import checkpoints, entities, ordering
 from kubelore.store.database import Connection, Contention
 

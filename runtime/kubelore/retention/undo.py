@@ -9,9 +9,10 @@ from kubelore.api.undo import UndoItem, Undone
 from kubelore.entities import NewEntity
 from kubelore.errors import MemoryPolicyViolation
 from kubelore.memory import indexing
-from kubelore.memory.applying import HELD, RESTORE_WINDOW, searchable_text
+from kubelore.memory.applying import HELD, RESTORE_WINDOW
 from kubelore.memory.deleting import restore_row
 from kubelore.memory.door import Door
+from kubelore.memory.searchable import searchable_text
 from kubelore.retention.reversal import Reversal, State, reversal
 from kubelore.retention.unlinking import drop_their_metadata, is_governing, unlink
 from kubelore.store import entities, lineage, protection, undoing, unlinking, versions
