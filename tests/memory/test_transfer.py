@@ -150,3 +150,18 @@ def test_a_cut_or_newer_export_is_reported(filled, other):
     assert "is empty" in imported(copy, "\n").errors[0]
     with pytest.raises(InvalidInput, match="newer"):
         imported(copy, text.replace('"kubelore_export":1', '"kubelore_export":2'))
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_cut_export_is_reported_when_another_follows_it(engine):
+    write(engine, "Give a reason for a refund.")
+    text = exported(engine)
+    (error,) = imported(engine, "".join(text.splitlines(keepends=True)[:2]) + text).errors
+    assert "line 3" in error and "cut short" in error
+
+
+def test_a_file_in_utf_16_is_read_and_a_broken_one_is_named():
+    data = '{"type": "fact", "content": "Zoë"}\n'.encode("utf-16")
+    assert [record.content for _, record in read_export(io.BytesIO(data), "file")] == ["Zoë"]
+    ((place, error),) = read_export(io.BytesIO(data[:-1]), "file")
+    assert place == "file" and "save the file as UTF-8" in error.message

@@ -1,7 +1,6 @@
 """The export file: JSON Lines with a versioned header and a closing count."""
 
 import io
-import json
 from collections.abc import Iterator
 from typing import Any, BinaryIO, TextIO
 
@@ -12,8 +11,10 @@ from kubelore.errors import InvalidInput
 from kubelore.ids import utc_now
 from kubelore.jsontext import compact
 from kubelore.trajectories.jsonfile import values
+from kubelore.trajectories.reading import json_text
 
 _PAGE = 100
+_CUT_SHORT = "is cut short: its closing line is missing"
 
 
 def write_export(connection: Connection, namespace_id: str, subject_id: str | None, out: TextIO) -> tuple[int, int]:
@@ -34,8 +35,13 @@ def write_export(connection: Connection, namespace_id: str, subject_id: str | No
 
 def read_export(file: BinaryIO, name: str) -> Iterator[Placed]:
     """The records of an export, or of plain lines."""
-    head = io.BufferedReader(file)  # type: ignore[type-var]
-    text = io.TextIOWrapper(head, json.detect_encoding(head.peek(4)[:4]), errors="surrogateescape")
+    try:
+        yield from _records(json_text(io.BufferedReader(file)), name)  # type: ignore[type-var]
+    except UnicodeError:
+        yield name, InvalidInput("not UTF-8 text; save the file as UTF-8")
+
+
+def _records(text: TextIO, name: str) -> Iterator[Placed]:
     since_header: int | None = None
     is_empty = True
     for value in values(text, lists=("entities",), is_piece=lambda _: False):
@@ -44,6 +50,8 @@ def read_export(file: BinaryIO, name: str) -> Iterator[Placed]:
         if isinstance(data, dict) and "kubelore_export" in data:
             if data["kubelore_export"] != 1:
                 raise InvalidInput(f"{place}: a newer Kubelore wrote this export; upgrade to read it")
+            if since_header is not None:
+                yield place, InvalidInput(f"the export before this one {_CUT_SHORT}")
             since_header = 0
         elif isinstance(data, dict) and "kubelore_export_end" in data:
             if data["kubelore_export_end"] != since_header:
@@ -55,7 +63,7 @@ def read_export(file: BinaryIO, name: str) -> Iterator[Placed]:
     if is_empty:
         yield name, InvalidInput("is empty; even the export of an empty namespace has two lines")
     if since_header is not None:
-        yield name, InvalidInput("the export is cut short: its closing line is missing")
+        yield name, InvalidInput(f"the export {_CUT_SHORT}")
 
 
 def _parsed(data: Any) -> Record | Ledger | InvalidInput:

@@ -13,9 +13,11 @@ from kubelore.errors import InvalidInput
 from kubelore.trajectories.formats import atif
 from kubelore.trajectories.jsonfile import Value, values
 from kubelore.trajectories.model import Trajectory
+from kubelore.trajectories.parts import misspelt_types
 from kubelore.trajectories.runs import FORMATS, SPAN_FORMATS, TOO_DEEP, is_message, read_run, stated_fields
 from kubelore.trajectories.shapes import Fields, fields_of
 from kubelore.trajectories.spans.assembly import CONTENT_OFF, whole_trace
+from kubelore.trajectories.spans.cuts import CUT_SHORT
 from kubelore.trajectories.spans.exports import holds_spans
 from kubelore.trajectories.spans.spool import Spool
 
@@ -54,8 +56,7 @@ def read_file(path: Path | str, format: str | None = None) -> Iterator[Read]:
     """Every run in a file. A bad one is reported in its place, and the others follow."""
     _check_format(format)
     try:
-        with Path(path).open("rb") as file:
-            text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors="surrogateescape")
+        with Path(path).open("rb") as file, json_text(file) as text:
             for place, found in _read(values(text, lists=_LISTS, is_piece=is_message), format):
                 where, offset = f"{path}, {place}" if place else str(path), file.tell() if file.seekable() else 0
                 if isinstance(found, InvalidInput):
@@ -68,10 +69,21 @@ def read_file(path: Path | str, format: str | None = None) -> Iterator[Read]:
         yield Read(str(path), 0, error=InvalidInput("not UTF-8 text; save the file as UTF-8"))
 
 
+def json_text(file: io.BufferedReader) -> io.TextIOWrapper:
+    """A file of JSON as text, in the encoding that `json.loads` would take its bytes for."""
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors="surrogateescape")
+
+
 def warnings(trajectory: Trajectory) -> list[str]:
     """What its sender should know about a trajectory that was accepted."""
-    found = [CONTENT_OFF] if trajectory.metadata.get("content_recorded") is False else []
-    return [*found, _SUBAGENTS] if trajectory.metadata.get(atif.UNREAD) else found
+    noted = trajectory.metadata
+    applies = {
+        CONTENT_OFF: noted.get("content_recorded") is False,
+        CUT_SHORT: noted.get("content_cut"),
+        _SUBAGENTS: noted.get(atif.UNREAD),
+    }
+    misspelt = misspelt_types(trajectory.context_messages + trajectory.messages)
+    return [text for text in applies if applies[text]] + misspelt
 
 
 def _check_format(format: str | None) -> None:
@@ -120,7 +132,7 @@ def _read(found: Iterable[Value], format: str | None) -> Iterator[_Found]:
 
 
 def _read_trace(spool: Spool, trace_id: str, envelope: Fields) -> tuple[Trajectory, str]:
-    return whole_trace(spool.spans(trace_id), stated_fields(envelope))
+    return whole_trace(spool.spans(trace_id), stated_fields(envelope), is_cut=trace_id in spool.cut_traces)
 
 
 def _attempt(read: Callable[[], Any]) -> Any:
