@@ -82,6 +82,8 @@ def list_hook_plugins(engine: Engine, caller: Caller, request: Empty) -> api.Hoo
 @every(1)
 def archive_plans(engine: Engine) -> None:
     """Copy the plans into SQL, so that a pinned revision outlives its ConfigMap."""
+    if engine.settings.install_namespace is None:
+        return  # Embedded, they came from there.
     snapshot = engine.ready()
     present = {(r.plan.kind, r.id, r.revision): r for r in (*snapshot.history, *snapshot.revisions.values())}
     if new := sorted(present.keys() - engine.archived):
