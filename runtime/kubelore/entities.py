@@ -42,10 +42,11 @@ class NewEntity(Model):
     def _content_is_storable(self) -> Self:
         if self.content is None or (isinstance(self.content, str) and not self.content.strip()):
             raise ValueError("content must not be empty")
-        limit = limits.TRANSCRIPT_BYTES if self.type == TRAJECTORY else limits.CONTENT_BYTES
-        text = self.content if isinstance(self.content, str) else compact(self.content)
-        if len(text.encode()) > limit:
-            raise ValueError(f"content is limited to {limit // limits.KIB} KiB")
+        size = len((self.content if isinstance(self.content, str) else compact(self.content)).encode())
+        if self.type != TRAJECTORY and size > limits.CONTENT_BYTES:
+            raise ValueError(f"content is limited to {limits.CONTENT_BYTES // limits.KIB} KiB")
+        if size > limits.TRANSCRIPT_BYTES:
+            raise ValueError(f"a kept transcript is limited to {limits.TRANSCRIPT_BYTES // limits.MIB} MiB")
         return self
 
 

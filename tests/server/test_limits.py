@@ -11,6 +11,8 @@ from tests.support.serving import served
 from kubelore import limits
 from kubelore.jsontext import compact
 
+pytestmark = [pytest.mark.optional, pytest.mark.skipif(sys.platform != "linux", reason="the caps are set with prlimit")]
+
 NS = "/api/namespaces/team-a"
 ENTITIES = f"{NS}/entities"
 
@@ -31,8 +33,13 @@ def padded(size):
     return compact(run(["x" * (size - len(compact(run([""]))))]))
 
 
+def transcript(size):
+    """Sent as UTF-16, in which these three-byte characters take two, so that the request stays within its own limit."""
+    return compact(entity(type="trajectory", content="語" * (size // 3) + "x" * (size % 3))).encode("utf-16")
+
+
 def encoded(body):
-    return body if isinstance(body, str) else json.dumps(body)
+    return body if isinstance(body, str | bytes) else json.dumps(body)
 
 
 def profile(count):
@@ -45,6 +52,7 @@ CASES = [
     ("/api/trajectories", lambda n: run(["hello"] * n), limits.TRAJECTORY_MESSAGES, "10000"),
     (ENTITIES, lambda n: entity(content=nested(n - 3)), limits.JSON_DEPTH, "64 deep"),
     (ENTITIES, lambda n: entity(content="x" * n), limits.CONTENT_BYTES, "256 KiB"),
+    (ENTITIES, transcript, limits.TRANSCRIPT_BYTES, "transcript is limited to 16 MiB"),
     (ENTITIES, lambda n: entity(metadata={"k": "x" * (n - 8)}), limits.METADATA_BYTES, "64 KiB"),
     (ENTITIES, lambda n: entity(subject_id="s" * n), limits.IDENTIFIER_LENGTH, "256"),
     (ENTITIES, lambda n: {"entities": [{"type": "fact", "content": f"n{i}"} for i in range(n)]}, 1000, "1000"),
@@ -58,19 +66,34 @@ FAR_PAST = [
 ]
 
 
-@pytest.mark.optional
-@pytest.mark.skipif(sys.platform != "linux", reason="the caps are set with prlimit")
-def test_input_at_a_limit_is_taken_and_past_it_is_refused_by_name(tmp_path):
+@pytest.fixture
+def http(tmp_path):
     with served(tmp_path / "log") as (process, url), httpx.Client(base_url=url, timeout=300) as http:
         resource.prlimit(process.pid, resource.RLIMIT_DATA, (1536 * limits.MIB,) * 2)
         resource.prlimit(process.pid, resource.RLIMIT_CPU, (90, 90))
         http.put(NS).raise_for_status()
-        for path, body, limit, words in CASES:
-            taken, refused = (http.post(path, content=encoded(body(size))) for size in (limit, limit + 1))
-            print(words, taken.elapsed, refused.elapsed)
-            assert taken.status_code == 200, (words, taken.text[:300])
-            assert refused.status_code in (413, 422) and words in refused.json()["detail"].replace(",", ""), words
-        for body in FAR_PAST:
-            refused = http.post(ENTITIES, content=body)
-            assert refused.status_code == 422 and len(refused.content) < 2000
+        yield http
         assert http.get("/readyz").status_code == 200
+
+
+def test_input_at_a_limit_is_taken_and_past_it_is_refused_by_name(http):
+    for path, body, limit, words in CASES:
+        taken, refused = (http.post(path, content=encoded(body(size))) for size in (limit, limit + 1))
+        print(words, taken.elapsed, refused.elapsed)
+        assert taken.status_code == 200, (words, taken.text[:300])
+        assert refused.status_code in (413, 422) and words in refused.json()["detail"].replace(",", ""), words
+    for body in FAR_PAST:
+        refused = http.post(ENTITIES, content=body)
+        assert refused.status_code == 422 and len(refused.content) < 2000
+
+
+def test_the_largest_run_that_can_be_sent_is_kept_and_read_back_whole(http):
+    def kept(text):
+        return compact(run([text]) | {"keep_transcript": True})
+
+    size = limits.REQUEST_BYTES - len(kept(""))
+    text = ("Refund the order. " * (size // 18 + 1))[:size]
+    http.post("/api/trajectories", content=kept(text)).raise_for_status()
+    (stored,) = http.get(ENTITIES, params={"type": "trajectory"}).json()["entities"]
+    is_whole = stored["content"]["messages"][0]["content"] == text
+    assert is_whole
