@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from kubelore.api.operation import Empty, InNamespace, Operation
+from kubelore.api.operation import NAMESPACE, Empty, InNamespace, Operation
 from kubelore.api.trajectories import ProfileRef, UsedProfile
 from kubelore.callers import Right
 from kubelore.registry import PluginInfo
@@ -110,7 +110,7 @@ ENSURE_PROFILE = Operation(
 PREVIEW_PROFILE = Operation(
     "preview_processing_profile",
     "POST",
-    "/api/namespaces/{namespace_id}/previews",
+    f"{NAMESPACE}/previews",
     PreviewProfile,
     Preview,
     Right("create", "trajectories"),

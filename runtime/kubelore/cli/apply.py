@@ -1,11 +1,9 @@
 """`kubelore apply`."""
 
-from typing import Annotated
-
 import typer
 
 from kubelore.cli.failures import BAD_INPUT
-from kubelore.cli.options import Files
+from kubelore.cli.options import Files, Tenant
 from kubelore.cli.output import Format, Output, note, show
 from kubelore.cli.session import embedded
 from kubelore.errors import InvalidInput
@@ -15,9 +13,7 @@ from kubelore.resources.files import find_resources
 
 def apply(
     files: Files,
-    namespace: Annotated[
-        str, typer.Option("--namespace", "-n", help="The tenant of resources that name no namespace.")
-    ] = "default",
+    namespace: Tenant = "default",
     output: Output = Format.TABLE,
 ) -> None:
     """Publish resources to the embedded database, all or none. A running `serve` picks them up."""

@@ -11,6 +11,7 @@ from kubelore.jsontext import parse_json
 from kubelore.times import parse_time
 
 Namespace = Annotated[str, typer.Option("--namespace", "-n", help="TENANT or TENANT.NAME.", show_default=False)]
+Tenant = Annotated[str, typer.Option("--namespace", "-n", help="The tenant of resources that name no namespace.")]
 Subject = Annotated[str | None, typer.Option("--subject", help="The person whom the data is about.")]
 Files = Annotated[list[Path], typer.Option("--file", "-f", help="One or more paths.", show_default=False)]
 Profile = Annotated[

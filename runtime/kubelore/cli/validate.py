@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from kubelore.cli.failures import BAD_INPUT
-from kubelore.cli.options import Files
+from kubelore.cli.options import Files, Tenant
 from kubelore.cli.output import Format, Output, note, print_json, say
 from kubelore.registry import Plugins
 from kubelore.resources.documents import FileError
@@ -14,9 +14,7 @@ from kubelore.resources.files import find_resources
 
 def validate(
     files: Files,
-    namespace: Annotated[
-        str, typer.Option("--namespace", "-n", help="The tenant of resources that name no namespace.")
-    ] = "default",
+    namespace: Tenant = "default",
     models: Annotated[
         list[str] | None,
         typer.Option("--model", help="A model alias that exists; repeat it. With none, aliases are not checked."),

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from http import HTTPStatus
-from typing import Any, get_origin
+from typing import Any
 
 from fastapi import FastAPI
 from starlette.datastructures import Headers, QueryParams
@@ -45,11 +45,6 @@ def routed(operations: Iterable[Operation[Any, Any]]) -> dict[str, dict[str, Ope
 
 def may_be_queued(operation: Operation[Any, Any]) -> bool:
     return (operation.method, operation.path) == (ENQUEUE_TRAJECTORY.method, ENQUEUE_TRAJECTORY.path)
-
-
-def is_list(operation: Operation[Any, Any], field: str) -> bool:
-    declared = operation.request.model_fields.get(field)
-    return declared is not None and get_origin(declared.annotation) is list
 
 
 class _Endpoint:
@@ -93,7 +88,7 @@ def _request(operation: Operation[Any, Any], http: Request, body: bytes) -> Any:
         raise InvalidInput("unknown query parameter; this route takes its fields in a JSON body", field=key[:100])
     if not operation.has_body and body.strip() not in (b"", b"{}"):
         raise InvalidInput(f"{operation.method} takes no body; send fields in the query")
-    fields = parse_json(body or b"{}") if operation.has_body else _query(operation, http.query_params)
+    fields = parse_json(body or b"{}") if operation.has_body else _query(http.query_params)
     if not isinstance(fields, dict):
         raise InvalidInput("the body must be a JSON object")
     for name, value in http.path_params.items():
@@ -106,15 +101,12 @@ def _request(operation: Operation[Any, Any], http: Request, body: bytes) -> Any:
     return operation.request.parse(fields)
 
 
-def _query(operation: Operation[Any, Any], query: QueryParams) -> dict[str, Any]:
+def _query(query: QueryParams) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for key, value in query.multi_items():
-        if is_list(operation, key):
-            fields.setdefault(key, []).append(value)
-        elif key in fields:
+        if key in fields:
             raise InvalidInput("is given more than once", field=key[:100])
-        else:
-            fields[key] = value
+        fields[key] = value
     return fields
 
 
