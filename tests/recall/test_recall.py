@@ -196,6 +196,16 @@ def test_neighbours_share_type_and_subject_and_are_judged_by_text_alone(engine):
     assert [one.entity.content for one in of_stored] == ["far"]
 
 
+def test_neighbours_of_several_are_kept_apart_and_cut_at_a_similarity(engine):
+    embed_with(engine, {"new": (1, 0), "near": (0.6, 0.8), "far": (0, 1), "theirs": (1, 0)})
+    write(engine, "near")
+    write(engine, "far")
+    write(engine, "theirs", subject_id="s-1")
+    wanted = [NewEntity(type="guideline", content="new", subject_id=subject) for subject in (None, "s-1", "s-2")]
+    near = neighbours(engine.open("team-a"), wanted, 5, least=0.5)
+    assert [[one.entity.content for one in each] for each in near] == [["near"], ["theirs"], []]
+
+
 def _hook_set(plugin, **fields):
     spec = {"plugins": [{"name": "only", "plugin": plugin, **fields}]}
     return json.dumps(

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from kubelore.api.filters import Condition
@@ -25,42 +25,60 @@ class Neighbour(NamedTuple):
     tasks: list[str]
 
 
-def neighbours(door: Door, wanted: Sequence[NewEntity | Entity], limit: int) -> list[list[Neighbour]]:
+def neighbours(
+    door: Door, wanted: Sequence[NewEntity | Entity], limit: int, *, least: float = -math.inf
+) -> list[list[Neighbour]]:
     """For each, the nearest other entities of its type and subject, nearest first. This read passes no hook."""
-    rows = door.embed([searchable_text(entity) for entity in wanted]) if wanted else None
+    if not wanted:
+        return []
+    texts = [searchable_text(entity) for entity in wanted]
+    vectors = door.embed(texts)
+    scopes = [_scope(door, entity) for entity in wanted]
     with door.database.read() as conn:
         space = None
-        if rows is not None and door.embedder:
-            space = spaces.pick(spaces.of_namespace(conn, door.namespace_id), door.embedder.identity, rows.shape[1])
-        return [
-            _near(door, conn, entity, space, None if rows is None else rows[at], limit)
-            for at, entity in enumerate(wanted)
+        if vectors is not None and door.embedder:
+            space = spaces.pick(spaces.of_namespace(conn, door.namespace_id), door.embedder.identity, vectors.shape[1])
+        searches = [
+            _search(door, conn, scope, text, space, None if vectors is None else vectors[at], limit)
+            for at, (scope, text) in enumerate(zip(scopes, texts, strict=True))
         ]
+        # One run's entities share many neighbours, so all are read together.
+        rows = {row["seq"]: row for row in hits.rows(conn, door.namespace_id, set().union(*searches))}
+        stored = dict(zip(rows, entities.to_entities(conn, list(rows.values())), strict=True))
+        nearest = []
+        for entity, scope, cosines in zip(wanted, scopes, searches, strict=True):
+            similarities = {
+                seq: _overlap(entity, stored[seq]) if cosine is None else cosine
+                for seq, cosine in sorted(cosines.items())
+                if seq in rows and scope.holds(rows[seq])
+            }
+            ranked = heapq.nlargest(limit, similarities.items(), key=lambda each: each[1])
+            nearest.append([(seq, similarity) for seq, similarity in ranked if similarity >= least])
+        tasks = hits.tasks(conn, {seq for near in nearest for seq, _ in near}, most=_TASKS_SHOWN)
+    return [[Neighbour(stored[seq], similarity, tasks[seq]) for seq, similarity in near] for near in nearest]
 
 
-def _near(
+def _scope(door: Door, entity: NewEntity | Entity) -> Scope:
+    tests = [Condition("type", None, "in", (entity.type,))]
+    tests += [Condition("id", None, "not_in", (entity.id,))] if isinstance(entity, Entity) else []
+    return Scope(door.namespace_id, (entity.subject_id,), tuple(tests), failing_too=True, texts_only=True)
+
+
+def _search(
     door: Door,
     conn: Connection,
-    entity: NewEntity | Entity,
+    scope: Scope,
+    text: str,
     space: spaces.Space | None,
     vector: Vectors | None,
     limit: int,
-) -> list[Neighbour]:
-    tests = [Condition("type", None, "in", (entity.type,))]
-    tests += [Condition("id", None, "not_in", (entity.id,))] if isinstance(entity, Entity) else []
-    scope = Scope(door.namespace_id, (entity.subject_id,), tuple(tests), failing_too=True, texts_only=True)
+) -> Mapping[int, float | None]:
+    """The cosine by seq, or None for an entity that only its words found."""
     cosines = {} if space is None or vector is None else door.index.nearest(conn, space, scope, vector, limit)
-    seqs = set(cosines)
-    if space is None or not space.complete:
-        matches = keywords.search(conn, scope, query.words(searchable_text(entity)), common_too=True)
-        seqs.update(heapq.nlargest(limit, matches, key=matches.__getitem__))
-    rows = [row for row in hits.rows(conn, door.namespace_id, seqs) if scope.holds(row)]
-    tasks = hits.tasks(conn, seqs, most=_TASKS_SHOWN)
-    found = [
-        Neighbour(stored, cosines[seq] if (seq := row["seq"]) in cosines else _overlap(entity, stored), tasks[seq])
-        for row, stored in zip(rows, entities.to_entities(conn, rows), strict=True)
-    ]
-    return sorted(found, key=lambda each: -each.similarity)[:limit]
+    if space is not None and space.complete:
+        return cosines
+    matches = keywords.search(conn, scope, query.words(text), common_too=True)
+    return {**dict.fromkeys(heapq.nlargest(limit, matches, key=matches.__getitem__)), **cosines}
 
 
 def _overlap(one: NewEntity | Entity, other: Entity) -> float:

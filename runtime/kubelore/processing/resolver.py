@@ -62,12 +62,8 @@ def can_judge(entity: NewEntity | Entity) -> bool:
 def candidates_for(door: Door, given: Sequence[NewEntity | Entity], similarity: float) -> list[list[Candidate]]:
     """For each entity, the stored ones of its type and subject that are at least so similar, nearest first."""
     return [
-        [
-            Candidate(each.entity, each.tasks)
-            for each in near
-            if each.similarity >= similarity and can_judge(each.entity)
-        ]
-        for near in (neighbours(door, given, CANDIDATES) if given else [])
+        [Candidate(each.entity, each.tasks) for each in near if can_judge(each.entity)]
+        for near in neighbours(door, given, CANDIDATES, least=similarity)
     ]
 
 
