@@ -84,6 +84,8 @@ def test_errors_of_any_style_lose_their_particulars_and_share_a_key(style):
         (user("Hello"), {"code": "QWERTZ"}, "booking qwertz has expired", "qwertz"),
         (user("Hello"), {"to": "will"}, "will has no wallet", "will"),
         (user("Hello"), {}, "Grant Okafor and Mia Price overlap", "Grant Okafor Mia Price"),
+        (user("Hello"), {}, "the order is locked by imke ravndal", "imke ravndal"),
+        (user("Hello"), {}, "imke ravndal's card and toye’s wallet are empty", "imke ravndal toye"),
         (user("Hello"), {}, "JO LIND has no wallet", "JO LIND"),
         (user("Hello"), {}, "Émile Šimek (+44 20 7946 0958) is away", "Émile Šimek 7946"),
         (user("I am Imke Ravndal, id imke_r_31, of 12 Elm Row"), {}, "declined", "Imke Ravndal imke_r Elm 12"),
@@ -92,6 +94,12 @@ def test_errors_of_any_style_lose_their_particulars_and_share_a_key(style):
 def test_no_part_of_a_lesson_holds_a_name(earlier, arguments, message, secrets):
     learned = lesson(earlier, error("pay", arguments, message), ok("pay", {"retry": True})).model_dump_json()
     assert [word for word in secrets.split() if word in learned] == []
+
+
+def test_rare_words_stay_in_an_error_since_they_tell_one_from_another():
+    messages = ["too many symbolic links", "too many semaphores"]
+    learned = [lesson(error("open", {"n": 1}, message), ok("open", {"n": 2})) for message in messages]
+    assert [each.metadata["error"] for each in learned] == messages
 
 
 def test_keys_that_are_data_stay_out_of_argument_paths():

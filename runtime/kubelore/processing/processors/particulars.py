@@ -172,7 +172,8 @@ class Particulars:
             return "<name>" if _is_beside_name(token, before, after) else token
         if is_all_common(word):
             return token
-        return "<name>" if self._is_name(word.removesuffix("'s"), before, after, passed, is_prose) else token
+        stem = word.removesuffix("'s")
+        return "<name>" if self._is_name(stem, before, word[len(stem) :] + after, passed, is_prose) else token
 
     def _is_name(self, word: str, before: str, after: str, passed: set[str], is_prose: bool) -> bool:
         """For a word that is not in the vocabulary."""
@@ -182,9 +183,20 @@ class Particulars:
             beside_capitals = re.search(r"\b[A-Z]{2,} $", before) or re.match(r" [A-Z]{2,}\b", after)
             return len(word) > 4 or bool(beside_capitals) or bool(_BEFORE_NAME.search(before))
         if word.islower():
-            return not is_prose and ("-" in word or bool(_BEFORE_NAME.search(before)))
+            return not is_prose and ("-" in word or _stands_as_name(before, after))
         opens_sentence = not before.strip() or before.rstrip(" *#").endswith((".", "!", "?", "\n"))
         return not (is_prose and opens_sentence and not re.match(r" [A-Z][a-z]|,| here", after))
+
+
+def _stands_as_name(before: str, after: str) -> bool:
+    """With no capital to go by, only its place shows a name: "locked by imke ravndal", "imke ravndal's card"."""
+    if _BEFORE_NAME.search(before):
+        return True
+    if (earlier := re.search(r"(\w+) $", before)) and not is_common(earlier[1]):
+        before = before[: earlier.start()]
+    if (later := re.match(r" (\w+)", after)) and not is_common(later[1]):
+        after = after[later.end() :]
+    return bool(_BEFORE_NAME.search(before) or re.match(r"['’]s\b", after))
 
 
 def _is_beside_name(word: str, before: str, after: str) -> bool:
