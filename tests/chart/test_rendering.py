@@ -125,6 +125,12 @@ def test_without_workers_the_runtime_works_the_queue():
     )
 
 
+def test_a_worker_is_given_its_drain_time_and_is_not_killed_before():
+    pod = pod_of(render({"worker": {"drainTimeoutSeconds": 300}}), "Deployment/kubelore-worker")
+    assert variables(pod["containers"][0])["KUBELORE_JOB_DRAIN_SECONDS"] == "300"
+    assert pod["terminationGracePeriodSeconds"] > 300
+
+
 def test_an_autoscaled_deployment_leaves_its_replicas_to_the_autoscaler(default_chart, full_chart):
     assert default_chart["Deployment/kubelore-runtime"]["spec"]["replicas"] == 2
     assert "replicas" not in full_chart["Deployment/kubelore-runtime"]["spec"]

@@ -51,6 +51,18 @@ def test_a_job_pins_its_profile_and_runs_the_current_hooks(pod, apply_yaml, mode
     assert "desk@" not in dump(front) + str(model_server.requests)
 
 
+@pytest.mark.parametrize(("seconds", "state"), [("0", "running"), ("60", "succeeded")])
+def test_a_stopping_worker_waits_for_its_jobs_as_long_as_it_is_told(pod, model_server, monkeypatch, seconds, state):
+    monkeypatch.setenv("KUBELORE_JOB_DRAIN_SECONDS", seconds)
+    worker = pod(1)
+    model_server.delay(2)
+    job_id = enqueue(worker, "Lesson.")
+    eventually(lambda: model_server.requests)
+    worker.workers.stop()
+    assert call(worker, api.GET_JOB, job_id=job_id).state == state
+    wait_for(worker, job_id, "succeeded")
+
+
 def test_refused_jobs_fail_visibly_and_commit_once_after_a_retry(pod, model_server):
     failed = JOBS_FINISHED.labels("team-a", "failed")
     before, first = failed._value.get(), pod(2)

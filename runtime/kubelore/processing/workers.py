@@ -8,6 +8,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
+from pydantic import Field
+
 from kubelore import metrics
 from kubelore.callers import Caller
 from kubelore.entities import Update
@@ -17,13 +19,18 @@ from kubelore.memory.runtime import Runtime
 from kubelore.processing.admission import Work, screened
 from kubelore.processing.profiles import Chosen
 from kubelore.processing.runner import learn
+from kubelore.settings import Environment
 from kubelore.store import jobs, revisions
 from kubelore.store.database import Connection
 from kubelore.store.jobs import StoredJob
 
 _log = logging.getLogger(__name__)
 _LONGEST_BACK_OFF_SECONDS = 300
-DRAIN_SECONDS = 20
+
+
+class Draining(Environment):
+    job_drain_seconds: float = Field(default=20, ge=0)
+    """How long a stopping process waits for its running jobs. Another takes over those that did not finish."""
 
 
 class _AttemptOver(KubeloreError):
@@ -34,6 +41,7 @@ class Workers:
     def __init__(self, runtime: Runtime, open_door: Callable[[str, Caller], Door]) -> None:
         self._runtime, self._open_door = runtime, open_door
         self._lease = timedelta(seconds=runtime.settings.job_lease_seconds)
+        self._drain_seconds = Draining.load().job_drain_seconds
         # With their numbers, since this process may itself take over a job whose lease it could not renew.
         self._attempts: set[tuple[str, int]] = set()
         self._stop, self._stopped, self._starting = threading.Event(), threading.Event(), threading.Lock()
@@ -52,7 +60,7 @@ class Workers:
         """Take no more jobs, and give the running ones time to end. Another worker takes over any that do not."""
         self._stop.set()
         if self._server:
-            self._server.join(DRAIN_SECONDS)
+            self._server.join(self._drain_seconds)
         self._stopped.set()
 
     def attempt(self, job_id: str) -> None:

@@ -6,7 +6,7 @@ env:
   {{- include "kubelore.reportingEnvironment" . | nindent 2 }}
   - {name: KUBELORE_WORKER_CONCURRENCY, value: {{ int .Values.worker.concurrency | quote }}}
   - {name: KUBELORE_DRAIN_DELAY_SECONDS, value: "0"}
-  - {name: KUBELORE_DRAIN_TIMEOUT_SECONDS, value: {{ int .Values.worker.drainTimeoutSeconds | quote }}}
+  - {name: KUBELORE_JOB_DRAIN_SECONDS, value: {{ int .Values.worker.drainTimeoutSeconds | quote }}}
 {{ include "kubelore.probes" (dict "port" "metrics" "ready" "/readyz" "scheme" "HTTP") }}
 {{- end -}}
 
