@@ -10,6 +10,8 @@ from sqlalchemy.dialects.postgresql import JSONB
 from kubelore.jsontext import compact
 
 Seq = BigInteger().with_variant(Integer(), "sqlite")
+# Identifiers compare as bytes: it is quicker, SQLite does the same, and no change of locale can spoil an index.
+Name = Text().with_variant(Text(collation="C"), "postgresql")
 JsonDocument = JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
 
 

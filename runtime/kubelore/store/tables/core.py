@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Column, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text, text
 
-from kubelore.store.columns import JsonDocument, JsonText, Seq, UtcTime
+from kubelore.store.columns import JsonDocument, JsonText, Name, Seq, UtcTime
 
 metadata = MetaData(
     naming_convention={
@@ -27,14 +27,14 @@ def where(condition: str) -> dict[str, Any]:
 installation = Table(
     "installation",
     metadata,
-    Column("name", Text, primary_key=True),
+    Column("name", Name, primary_key=True),
     Column("value", Text, nullable=False),
 )
 
 namespaces = Table(
     "namespaces",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("id", Name, primary_key=True),
     Column("created_at", UtcTime, nullable=False),
 )
 
@@ -43,12 +43,12 @@ entities = Table(
     "entities",
     metadata,
     Column("seq", Seq, primary_key=True),
-    Column("namespace", Text, nullable=False),
-    Column("id", Text, nullable=False),
-    Column("type", Text, nullable=False),
-    Column("subject_id", Text),
+    Column("namespace", Name, nullable=False),
+    Column("id", Name, nullable=False),
+    Column("type", Name, nullable=False),
+    Column("subject_id", Name),
     # Set on trajectories alone: the trace id, or else the task id, by which `links` name them.
-    Column("source", Text),
+    Column("source", Name),
     Column("fingerprint", LargeBinary, nullable=False),
     Column("content", JsonText, nullable=False),
     Column("metadata", JsonDocument, nullable=False),
@@ -63,14 +63,13 @@ entities = Table(
     Column("last_accessed", UtcTime),
     Column("deleted_at", UtcTime),
     # The id of the operation or retention run that deleted it.
-    Column("deleted_by", Text),
+    Column("deleted_by", Name),
     Column("purge_after", UtcTime),
     Index(None, "namespace", "id", unique=True),
     Index(None, "namespace", "seq"),
     Index(None, "namespace", "fingerprint", unique=True, **where("deleted_at IS NULL")),
     Index(None, "namespace", "subject_id", **where("subject_id IS NOT NULL")),
     Index(None, "namespace", "source", **where("source IS NOT NULL")),
-    Index(None, "deleted_by", **where("deleted_by IS NOT NULL")),
     Index(None, "purge_after", **where("purge_after IS NOT NULL")),
     sqlite_autoincrement=True,
 )
@@ -83,8 +82,8 @@ versions = Table(
     Column("entity_seq", Seq, ForeignKey("entities.seq", ondelete="CASCADE"), primary_key=True),
     Column("version", Integer, primary_key=True),
     Column("text_version", Integer, nullable=False),
-    Column("event", Text, nullable=False),
-    Column("operation_id", Text, nullable=False),
+    Column("event", Name, nullable=False),
+    Column("operation_id", Name, nullable=False),
     # Null where it would hold no more than `operation_id`.
     Column("provenance", JsonDocument),
     Column("at", UtcTime, nullable=False),
@@ -101,10 +100,10 @@ links = Table(
     metadata,
     Column("entity_seq", Seq, ForeignKey("entities.seq", ondelete="CASCADE"), primary_key=True),
     Column("text_version", Integer, primary_key=True),
-    Column("source", Text, primary_key=True),
-    Column("role", Text, primary_key=True),
-    Column("namespace", Text, nullable=False),
-    Column("operation_id", Text, nullable=False),
+    Column("source", Name, primary_key=True),
+    Column("role", Name, primary_key=True),
+    Column("namespace", Name, nullable=False),
+    Column("operation_id", Name, nullable=False),
     Column("task", Text),
     Index(None, "namespace", "source", **where("source <> ''")),
     Index(None, "operation_id"),
@@ -114,20 +113,20 @@ links = Table(
 sources = Table(
     "sources",
     metadata,
-    Column("namespace", Text, primary_key=True),
-    Column("subject_hash", Text, primary_key=True),
-    Column("source", Text, primary_key=True),
+    Column("namespace", Name, primary_key=True),
+    Column("subject_hash", Name, primary_key=True),
+    Column("source", Name, primary_key=True),
 )
 
 # One row for each processor instance that has learned from a batch. `key` is a keyed hash of both.
 checkpoints = Table(
     "checkpoints",
     metadata,
-    Column("namespace", Text, primary_key=True),
-    Column("key", Text, primary_key=True),
-    Column("source", Text, nullable=False),
-    Column("operation_id", Text, nullable=False),
-    Column("profile", Text),
+    Column("namespace", Name, primary_key=True),
+    Column("key", Name, primary_key=True),
+    Column("source", Name, nullable=False),
+    Column("operation_id", Name, nullable=False),
+    Column("profile", Name),
     Column("revision", Integer),
     Index(None, "operation_id"),
     Index(None, "namespace", "source"),
@@ -138,14 +137,14 @@ checkpoints = Table(
 holds = Table(
     "holds",
     metadata,
-    Column("id", Text, primary_key=True),
-    Column("namespace", Text, nullable=False),
-    Column("entity_id", Text),
-    Column("trace_id", Text),
-    Column("subject_id", Text),
+    Column("id", Name, primary_key=True),
+    Column("namespace", Name, nullable=False),
+    Column("entity_id", Name),
+    Column("trace_id", Name),
+    Column("subject_id", Name),
     Column("reason", Text, nullable=False),
     Column("created_at", UtcTime, nullable=False),
-    Column("created_by", Text, nullable=False),
+    Column("created_by", Name, nullable=False),
     Index(None, "namespace", "entity_id"),
 )
 
@@ -154,9 +153,9 @@ holds = Table(
 erasures = Table(
     "erasures",
     metadata,
-    Column("namespace", Text, primary_key=True),
-    Column("hash", Text, primary_key=True),
-    Column("kind", Text, nullable=False),
+    Column("namespace", Name, primary_key=True),
+    Column("hash", Name, primary_key=True),
+    Column("kind", Name, nullable=False),
     Column("erased_at", UtcTime, nullable=False),
     info={"outlives_namespace": True},
 )
@@ -166,11 +165,11 @@ audit = Table(
     "audit",
     metadata,
     Column("seq", Seq, primary_key=True),
-    Column("namespace", Text, nullable=False),
+    Column("namespace", Name, nullable=False),
     Column("at", UtcTime, nullable=False),
-    Column("actor", Text, nullable=False),
-    Column("action", Text, nullable=False),
-    Column("operation_id", Text, nullable=False),
+    Column("actor", Name, nullable=False),
+    Column("action", Name, nullable=False),
+    Column("operation_id", Name, nullable=False),
     Column("entity_ids", JsonDocument, nullable=False),
     Column("plan_digests", JsonDocument, nullable=False),
     Column("detail", JsonDocument, nullable=False),
@@ -182,7 +181,7 @@ audit = Table(
 leases = Table(
     "leases",
     metadata,
-    Column("name", Text, primary_key=True),
+    Column("name", Name, primary_key=True),
     Column("token", Integer, nullable=False),
     Column("expires_at", UtcTime, nullable=False),
 )

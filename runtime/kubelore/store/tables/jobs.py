@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text
 
-from kubelore.store.columns import JsonDocument, JsonText, Seq, UtcTime
+from kubelore.store.columns import JsonDocument, JsonText, Name, Seq, UtcTime
 from kubelore.store.tables.core import metadata, where
 
 UNFINISHED = "state IN ('queued', 'running')"
@@ -11,16 +11,16 @@ jobs = Table(
     "jobs",
     metadata,
     Column("seq", Seq, primary_key=True),
-    Column("id", Text, nullable=False, unique=True),
-    Column("namespace", Text, nullable=False),
-    Column("tenant", Text, nullable=False),
-    Column("actor", Text, nullable=False),
-    Column("state", Text, nullable=False),
-    Column("trace_id", Text, nullable=False),
-    Column("subject_hash", Text),
-    Column("profile", Text),
+    Column("id", Name, nullable=False, unique=True),
+    Column("namespace", Name, nullable=False),
+    Column("tenant", Name, nullable=False),
+    Column("actor", Name, nullable=False),
+    Column("state", Name, nullable=False),
+    Column("trace_id", Name, nullable=False),
+    Column("subject_hash", Name),
+    Column("profile", Name),
     Column("revision", Integer),
-    Column("digest", Text, nullable=False),
+    Column("digest", Name, nullable=False),
     # The redacted trajectory. Null once the job has succeeded or was cancelled.
     Column("work", JsonText),
     # The place in line: lower goes first.
@@ -35,7 +35,7 @@ jobs = Table(
     Column("created_at", UtcTime, nullable=False),
     Column("finished_at", UtcTime),
     Column("error", Text),
-    Column("operation_id", Text),
+    Column("operation_id", Name),
     Column("updates", JsonDocument),
     Index(None, "namespace", "seq"),
     Index(None, "tenant", "turn", **where(UNFINISHED)),

@@ -1,14 +1,14 @@
 """Plans by digest, the revisions that name them, and the model tokens that tenants have used."""
 
-from sqlalchemy import BigInteger, Column, Date, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Column, Date, ForeignKey, Index, Integer, Table
 
-from kubelore.store.columns import JsonText, Seq
+from kubelore.store.columns import JsonText, Name, Seq
 from kubelore.store.tables.core import metadata
 
 plans = Table(
     "plans",
     metadata,
-    Column("digest", Text, primary_key=True),
+    Column("digest", Name, primary_key=True),
     Column("body", JsonText, nullable=False),
 )
 
@@ -17,12 +17,12 @@ revisions = Table(
     "revisions",
     metadata,
     Column("seq", Seq, primary_key=True),
-    Column("kind", Text, nullable=False),
-    Column("tenant", Text, nullable=False),
-    Column("name", Text, nullable=False),
-    Column("origin", Text, nullable=False),
+    Column("kind", Name, nullable=False),
+    Column("tenant", Name, nullable=False),
+    Column("name", Name, nullable=False),
+    Column("origin", Name, nullable=False),
     Column("revision", Integer, nullable=False),
-    Column("digest", Text, ForeignKey("plans.digest"), nullable=False),
+    Column("digest", Name, ForeignKey("plans.digest"), nullable=False),
     Index(None, "kind", "tenant", "name", "origin", "revision", unique=True),
 )
 
@@ -30,14 +30,14 @@ revisions = Table(
 profile_defaults = Table(
     "profile_defaults",
     metadata,
-    Column("profile", Text, primary_key=True),
-    Column("digest", Text, ForeignKey("plans.digest"), nullable=False),
+    Column("profile", Name, primary_key=True),
+    Column("digest", Name, ForeignKey("plans.digest"), nullable=False),
 )
 
 token_usage = Table(
     "token_usage",
     metadata,
-    Column("tenant", Text, primary_key=True),
+    Column("tenant", Name, primary_key=True),
     Column("day", Date, primary_key=True),
     Column("tokens", BigInteger, nullable=False),
 )

@@ -2,21 +2,21 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text
 
-from kubelore.store.columns import JsonDocument, Seq, UtcTime
+from kubelore.store.columns import JsonDocument, Name, Seq, UtcTime
 from kubelore.store.tables.core import metadata
 
 retention_runs = Table(
     "retention_runs",
     metadata,
     Column("seq", Seq, primary_key=True),
-    Column("namespace", Text, nullable=False),
-    Column("id", Text, nullable=False),
-    Column("policy", Text),
+    Column("namespace", Name, nullable=False),
+    Column("id", Name, nullable=False),
+    Column("policy", Name),
     Column("revision", Integer),
-    Column("digest", Text, nullable=False),
+    Column("digest", Name, nullable=False),
     Column("rules", JsonDocument, nullable=False),
     Column("dry_run", Boolean, nullable=False),
-    Column("state", Text, nullable=False),
+    Column("state", Name, nullable=False),
     Column("as_of", UtcTime, nullable=False),
     Column("started_at", UtcTime, nullable=False),
     Column("finished_at", UtcTime),
@@ -24,7 +24,7 @@ retention_runs = Table(
     Column("counts", JsonDocument, nullable=False),
     Column("warnings", JsonDocument, nullable=False),
     # The blocked run whose approval this one acts on.
-    Column("approval", Text),
+    Column("approval", Name),
     # On a blocked run: its approval has been used.
     Column("spent", Boolean, nullable=False),
     Index(None, "namespace", "id", unique=True),
@@ -38,16 +38,16 @@ retention_items = Table(
     metadata,
     Column("run_seq", BigInteger, primary_key=True),
     Column("entity_seq", BigInteger, primary_key=True),
-    Column("namespace", Text, nullable=False),
-    Column("entity_id", Text, nullable=False),
-    Column("entity_type", Text, nullable=False),
+    Column("namespace", Name, nullable=False),
+    Column("entity_id", Name, nullable=False),
+    Column("entity_type", Name, nullable=False),
     Column("version", Integer, nullable=False),
     Column("created_at", UtcTime, nullable=False),
     Column("last_accessed", UtcTime),
-    Column("outcome", Text, nullable=False),
+    Column("outcome", Name, nullable=False),
     # The rule that cascades: from this trajectory or, where `cause` names one, to this entity.
-    Column("cascade_rule", Text),
-    Column("cause", Text),
+    Column("cascade_rule", Name),
+    Column("cause", Name),
     Column("note", Text),
     sqlite_with_rowid=False,
 )
@@ -57,10 +57,10 @@ retention_items = Table(
 lost_sources = Table(
     "lost_sources",
     metadata,
-    Column("namespace", Text, primary_key=True),
+    Column("namespace", Name, primary_key=True),
     Column("run_seq", BigInteger, primary_key=True),
-    Column("source", Text, primary_key=True),
-    Column("rule", Text, nullable=False),
+    Column("source", Name, primary_key=True),
+    Column("rule", Name, nullable=False),
     Column("lost_at", UtcTime),
     sqlite_with_rowid=False,
 )

@@ -16,10 +16,9 @@ from sqlalchemy import (
     LargeBinary,
     PrimaryKeyConstraint,
     Table,
-    Text,
 )
 
-from kubelore.store.columns import Seq
+from kubelore.store.columns import Name, Seq
 from kubelore.store.tables.core import entities, metadata
 
 # Vectors are compared only within a space. It is `complete` while every part in its namespace has a vector in it.
@@ -27,8 +26,8 @@ spaces = Table(
     "spaces",
     metadata,
     Column("id", Seq, primary_key=True),
-    Column("namespace", Text, nullable=False),
-    Column("embedder", Text, nullable=False),
+    Column("namespace", Name, nullable=False),
+    Column("embedder", Name, nullable=False),
     Column("dimension", Integer, nullable=False),
     Column("complete", Boolean, nullable=False),
     Index(None, "namespace", "embedder", "dimension", unique=True),
