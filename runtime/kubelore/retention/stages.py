@@ -11,7 +11,7 @@ from kubelore.memory.metadata import merged
 from kubelore.retention.rules import decide, flag_of
 from kubelore.retention.turn import Turn
 from kubelore.store import cascades, deciding, runs, sweeping, versions
-from kubelore.store.batching import chunks, numbers
+from kubelore.store.batching import chunks
 from kubelore.store.database import Connection
 from kubelore.store.runs import Row, Run
 
@@ -33,12 +33,12 @@ class Stages:
         """Trajectories meet the holds and the hooks first, since one that stays must keep what it wrote."""
         turn, run = self._turn, self._run
         with self._door.database.read() as conn:
-            windows = deciding.windows(conn, run.namespace, WINDOW)
+            windows = list(deciding.windows(conn, run.namespace, WINDOW))
         for window in windows:
             turn.check()
-            scanned, unstamped = turn.commit(partial(self._by_rules, window))
-            self.scanned += scanned
-            self.unstamped += unstamped
+            turn.commit(partial(self._by_rules, window))
+            self.scanned += window.live
+            self.unstamped += window.unstamped
         self._ask_hooks("cascades")
         if any(rule.cascade_derived for rule in run.rules) and turn.commit(lambda conn: cascades.gather(conn, run)):
             for window in windows:
@@ -70,8 +70,8 @@ class Stages:
             if errors or not self._turn.dry_run:
                 self._turn.commit(partial(self._store_flags, flagged, errors))
 
-    def _by_rules(self, window: deciding.Window, conn: Connection) -> tuple[int, int]:
-        return deciding.by_rules(conn, self._run, window, self._turn.held(conn))
+    def _by_rules(self, window: deciding.Window, conn: Connection) -> None:
+        deciding.by_rules(conn, self._run, window, self._turn.held(conn))
 
     def _by_cascade(self, window: deciding.Window, conn: Connection) -> None:
         deciding.by_cascade(conn, self._run, window, self._turn.held(conn))
@@ -92,18 +92,17 @@ class Stages:
             self._turn.commit(partial(runs.mark_errors, run=self._run, errors=errors))
 
     def _cascade(self, seqs: Sequence[int], conn: Connection) -> None:
-        if taken := {each.source for each in self._delete(seqs, conn) if each.source}:
+        if taken := self._delete(seqs, conn):
             cascades.take(conn, self._run, taken, self._door.now())
             for derived in chunks(cascades.written_by(conn, self._run.namespace, taken), BATCH):
                 self._delete(derived, conn)
 
-    def _delete(self, seqs: Sequence[int], conn: Connection) -> list[sweeping.Due]:
-        due = sweeping.still_due(conn, self._run, seqs, self._turn.held(conn), "delete")
-        if due:
-            stamp = self._door.stamp()
-            versions.delete(conn, numbers(conn, [each.seq for each in due]), stamp, stamp.at + self._restore_window)
-            self._door.audit(conn, "delete", [each.id for each in due], by="retention")
-        return due
+    def _delete(self, seqs: Sequence[int], conn: Connection) -> set[str]:
+        """Returns the sources among those that it deleted."""
+        due, stamp = sweeping.still_due(self._run, seqs, self._turn.held(conn), "delete"), self._door.stamp()
+        if deleted := versions.delete(conn, seqs, stamp, stamp.at + self._restore_window, due):
+            self._door.audit(conn, "delete", [entity_id for _, entity_id, _ in deleted], by="retention")
+        return {source for _, _, source in deleted if source}
 
     def _with_flag(self, row: Row, *, hooked: bool) -> list[tuple[Row, dict[str, Any]]]:
         decision = decide(self._run.rules, row["type"], row["created_at"], row["last_accessed"], self._run.as_of)
@@ -117,7 +116,7 @@ class Stages:
         if self._turn.dry_run:
             return
         seqs = [row["seq"] for row, _ in flagged]
-        due = {each.seq for each in sweeping.still_due(conn, self._run, seqs, self._turn.held(conn), "flag")}
+        due = sweeping.lock_flaggable(conn, self._run, seqs, self._turn.held(conn))
         if flagged := [each for each in flagged if each[0]["seq"] in due]:
             sweeping.set_flags(conn, flagged, self._door.stamp())
             self._door.audit(conn, "flag", [row["id"] for row, _ in flagged], by="retention")

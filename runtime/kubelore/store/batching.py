@@ -4,7 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import ARRAY, BigInteger, Select, Text, cast, func, literal, select
+from sqlalchemy import BindParameter, ColumnElement, Dialect, Text, TypeDecorator, type_coerce
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 from kubelore.store.database import Connection
 
@@ -17,12 +20,10 @@ def chunks(values: Iterable[T], size: int = 2_000) -> Iterator[list[T]]:
         yield chunk
 
 
-def numbers(conn: Connection, values: Iterable[int]) -> Select[Any]:
-    """Numbers for an IN, as one parameter: binding thousands one by one takes longer than the statement."""
-    listed = ",".join(map(str, values))
-    if conn.dialect.name == "postgresql":
-        return select(func.unnest(cast(literal(f"{{{listed}}}", Text), ARRAY(BigInteger))))
-    return select(func.json_each(f"[{listed}]").table_valued("value").c.value)
+def among(column: ColumnElement[int], numbers: Iterable[int] | BindParameter[Any]) -> ColumnElement[bool]:
+    """An IN with one parameter: binding thousands of numbers one by one takes longer than the statement."""
+    given = numbers if isinstance(numbers, BindParameter) else tuple(numbers)
+    return _Among(column, type_coerce(given, _Numbers())).as_comparison(1, 2)
 
 
 def follow_indexes(conn: Connection) -> None:
@@ -32,3 +33,25 @@ def follow_indexes(conn: Connection) -> None:
     """
     if conn.dialect.name == "postgresql":
         conn.exec_driver_sql("SET LOCAL enable_sort = off")
+
+
+class _Numbers(TypeDecorator[Iterable[int]]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Iterable[int] | None, dialect: Dialect) -> str:
+        listed = ",".join(map(str, value or ()))
+        return f"{{{listed}}}" if dialect.name == "postgresql" else f"[{listed}]"
+
+
+class _Among(FunctionElement[bool]):
+    inherit_cache = True
+
+
+@compiles(_Among)
+def _spell_among(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, numbers = (compiler.process(each, **options) for each in element.clauses)
+    if compiler.dialect.name == "postgresql":
+        # Behind a subquery the planner cannot count them, so it always walks the index, and in order.
+        return f"({column} = ANY(CAST((SELECT CAST({numbers} AS bigint[])) AS bigint[])))"
+    return f"({column} IN (SELECT value FROM json_each({numbers})))"

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, delete, exists, func, select, update
 
 from kubelore.store.cascades import CAME_BACK, LASTING, NAMED
 from kubelore.store.database import Connection
+from kubelore.store.entities import LIVE
 from kubelore.store.runs import Row
 from kubelore.store.tables.core import entities, links, versions
 from kubelore.store.tables.retention import lost_sources as lost
@@ -31,12 +32,12 @@ def purge(
 def prune_versions(
     conn: Connection, namespace: str, before: datetime, held: ColumnElement[bool], *, after: int, limit: int
 ) -> Sequence[int]:
-    """Drop the versions that were replaced before a time, in the next entities that have any."""
+    """Drop the versions that were replaced before a time, in the next live entities that have any."""
     later = versions.alias("later")
     replaced = exists().where(
         later.c.entity_seq == versions.c.entity_seq, later.c.version > versions.c.version, later.c.at < before
     )
-    chosen = select(entities.c.seq).where(entities.c.namespace == namespace, entities.c.seq > after, ~held)
+    chosen = select(entities.c.seq).where(entities.c.namespace == namespace, entities.c.seq > after, LIVE, ~held)
     chosen = chosen.where(entities.c.version > 1, exists().where(versions.c.entity_seq == entities.c.seq, replaced))
     if seqs := conn.scalars(chosen.order_by(entities.c.seq).limit(limit)).all():
         conn.execute(delete(versions).where(versions.c.entity_seq.in_(seqs), replaced))

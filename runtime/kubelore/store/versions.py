@@ -4,14 +4,26 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, literal, select, update
+from sqlalchemy import ColumnElement, Row, bindparam, select, update
 
 from kubelore.entities import NewEntity, Provenance
 from kubelore.ids import new_id
-from kubelore.store.columns import UtcTime
+from kubelore.store.batching import among
 from kubelore.store.database import Connection, insert
 from kubelore.store.entities import LIVE, Stored, source_of
 from kubelore.store.tables.core import entities, versions
+
+NEXT = entities.c.version + 1
+_MADE = ["event", "operation_id", "provenance", "at"]
+_RECORD = versions.insert().from_select(
+    ["entity_seq", "version", "text_version", *_MADE],
+    select(
+        entities.c.seq,
+        entities.c.version,
+        entities.c.text_version,
+        *(bindparam(f"its_{name}", type_=versions.c[name].type) for name in _MADE),
+    ).where(among(entities.c.seq, bindparam("seqs"))),
+)
 
 
 class Stamp(NamedTuple):
@@ -24,17 +36,17 @@ class Stamp(NamedTuple):
     def stored_provenance(self) -> dict[str, Any]:
         return self.provenance.model_dump(exclude_defaults=True)
 
-    def version(self, event: str, seq: int, version: int, text_version: int) -> dict[str, Any]:
+    def making(self, event: str) -> dict[str, Any]:
         provenance = self.stored_provenance
         return {
-            "entity_seq": seq,
-            "version": version,
-            "text_version": text_version,
             "event": event,
             "operation_id": self.provenance.operation_id,
             "provenance": provenance if len(provenance) > 1 else None,
             "at": self.at,
         }
+
+    def version(self, event: str, seq: int, version: int, text_version: int) -> dict[str, Any]:
+        return {"entity_seq": seq, "version": version, "text_version": text_version, **self.making(event)}
 
 
 def add(conn: Connection, namespace: str, new: Mapping[bytes, NewEntity], stamp: Stamp) -> dict[bytes, tuple[int, str]]:
@@ -62,7 +74,7 @@ def add(conn: Connection, namespace: str, new: Mapping[bytes, NewEntity], stamp:
     )
     added = {row.fingerprint: (row.seq, row.id) for row in conn.execute(statement, rows)}
     if added:
-        conn.execute(versions.insert(), [stamp.version("ADD", seq, 1, 1) for seq, _ in added.values()])
+        record(conn, [seq for seq, _ in added.values()], "ADD", stamp)
     return added
 
 
@@ -95,23 +107,20 @@ def restore(conn: Connection, row: Stored, stamp: Stamp) -> None:
     _advance(conn, row, version, replaced={}, deleted_at=None, deleted_by=None, purge_after=None)
 
 
-def delete(conn: Connection, seqs: Collection[int] | Select[Any], stamp: Stamp, purge_after: datetime) -> None:
-    """Hide live entities from every read."""
-    operation_id = stamp.provenance.operation_id
-    chosen = entities.c.seq.in_(seqs) & LIVE
-    deletions = select(
-        entities.c.seq,
-        entities.c.version + 1,
-        entities.c.text_version,
-        literal("DELETE"),
-        literal(operation_id),
-        literal(stamp.version("DELETE", 0, 0, 0)["provenance"], versions.c.provenance.type),
-        literal(stamp.at, UtcTime),
-    ).where(chosen)
-    columns = ["entity_seq", "version", "text_version", "event", "operation_id", "provenance", "at"]
-    conn.execute(versions.insert().from_select(columns, deletions))
-    hidden = {"deleted_at": stamp.at, "deleted_by": operation_id, "purge_after": purge_after}
-    conn.execute(update(entities).where(chosen).values(version=entities.c.version + 1, **hidden))
+def delete(
+    conn: Connection, seqs: Collection[int], stamp: Stamp, purge_after: datetime, *only: ColumnElement[bool]
+) -> Sequence[Row[int, str, str | None]]:
+    """Hide live entities, and return their seq, id and source. `only` is tested under each row's lock."""
+    hidden = {"deleted_at": stamp.at, "deleted_by": stamp.provenance.operation_id, "purge_after": purge_after}
+    hiding = update(entities).where(among(entities.c.seq, seqs), LIVE, *only).values(version=NEXT, **hidden)
+    if deleted := conn.execute(hiding.returning(entities.c.seq, entities.c.id, entities.c.source)).all():
+        record(conn, [seq for seq, _, _ in deleted], "DELETE", stamp)
+    return deleted
+
+
+def record(conn: Connection, seqs: Collection[int], event: str, stamp: Stamp) -> None:
+    """Add the versions that these entities have just been moved to."""
+    conn.execute(_RECORD, {"seqs": seqs, **{f"its_{name}": value for name, value in stamp.making(event).items()}})
 
 
 def history(conn: Connection, rows: Sequence[Stored]) -> dict[int, list[dict[str, Any]]]:
