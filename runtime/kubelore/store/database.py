@@ -1,46 +1,32 @@
-"""Connections and transactions. Driver errors become Kubelore's own here."""
+"""Transactions, locks and the installation's key."""
 
 import hashlib
 import hmac
 import secrets
-import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy
-from sqlalchemy import URL, Connection, Table, event, exc, select
+from sqlalchemy import URL, Connection, Table, exc, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from kubelore.errors import InvalidInput, Unavailable
-from kubelore.jsontext import canonical, compact
+from kubelore.jsontext import canonical
 from kubelore.settings import Settings
+from kubelore.store.connections import Contention, Pool
 from kubelore.store.tables.core import installation
 
 __all__ = ["Connection", "Contention", "Database", "insert", "lock"]
 
-_SQLITE_WAIT_SECONDS = 30
-_DEADLOCK_STATES = ("40001", "40P01")
 # One stuck transaction must not fill every pod's pool with waiters, which would starve all other tenants too.
 LOCK_WAIT = "20s"
 _BOUNDED = "SELECT set_config('lock_timeout', :wait, true)"
 _LOCK = sqlalchemy.text(f"{_BOUNDED}, pg_advisory_xact_lock(CAST(:key AS bigint))")
 _SHARED_LOCK = sqlalchemy.text(f"{_BOUNDED}, pg_advisory_xact_lock_shared(CAST(:key AS bigint))")
-# Server-side prepared statements do not survive a transaction pooler, and a silent peer must not hang a request.
-POSTGRES_OPTIONS: dict[str, Any] = {
-    "prepare_threshold": None,
-    "connect_timeout": 2,
-    "tcp_user_timeout": 5_000,
-    "keepalives_idle": 5,
-    "keepalives_interval": 2,
-}
-
-
-class Contention(Unavailable):
-    """A transaction lost a race with another one, and can be run again."""
 
 
 class Database:
@@ -50,37 +36,22 @@ class Database:
         self._given_key = settings.hash_key
         # SQLite lets a waiting writer poll; within one process a lock hands over at once.
         self._writer = nullcontext() if self.is_postgres else threading.RLock()
-        self._engine = sqlalchemy.create_engine(
-            self.url,
-            poolclass=sqlalchemy.QueuePool,
-            pool_size=settings.database_pool_size,
-            max_overflow=0,
-            pool_timeout=10,
-            pool_pre_ping=self.is_postgres,
-            pool_use_lifo=True,
-            hide_parameters=True,
-            json_serializer=compact,
-            connect_args=POSTGRES_OPTIONS if self.is_postgres else _sqlite_options(self.url),
-        )
-        if not self.is_postgres:
-            event.listen(self._engine, "connect", _configure_sqlite)
+        self.pool = Pool(self.url, settings.database_pool_size)
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with _translated(), self._engine.connect() as connection:
-            yield connection
+    def read(self) -> AbstractContextManager[Connection]:
+        return self.pool.connection()
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction, committed on leaving."""
-        with self._writer, _translated(), self._engine.begin() as connection:
+        with self._writer, self.pool.connection() as connection, connection.begin():
             if not self.is_postgres:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
     @contextmanager
     def autocommit(self) -> Iterator[Connection]:
-        """For statements that cannot run in a transaction, and for a lone query, which it spares two round trips."""
+        """For statements that cannot run in a transaction, and for reads on a hot path: it spares two round trips."""
         with self.read() as connection:
             yield connection.execution_options(isolation_level="AUTOCOMMIT") if self.is_postgres else connection
 
@@ -109,7 +80,7 @@ class Database:
         return given.encode()
 
     def close(self) -> None:
-        self._engine.dispose()
+        self.pool.engine.dispose()
 
 
 def insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
@@ -138,37 +109,3 @@ def _parse_url(text: str) -> URL:
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise problem
     return url.set(drivername="sqlite", database=str(Path(url.database or "").expanduser().absolute()))
-
-
-def _sqlite_options(url: URL) -> dict[str, Any]:
-    path = Path(url.database or "")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists():
-            path.touch(mode=0o600)
-    except OSError as error:
-        raise Unavailable(f"cannot create the database {path}: {error.strerror}") from None
-    return {"timeout": _SQLITE_WAIT_SECONDS, "check_same_thread": False, "isolation_level": None}
-
-
-def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    # Switching to WAL does not wait for another process that is making the same switch, which then holds for both.
-    with suppress(sqlite3.OperationalError):
-        connection.execute("PRAGMA journal_mode=WAL")
-    for pragma in ("foreign_keys=ON", "secure_delete=ON", "cache_size=-32000"):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-@contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except exc.TimeoutError:
-        raise Unavailable("every database connection is busy", retry_after=1) from None
-    except exc.DBAPIError as error:
-        if getattr(error.orig, "sqlstate", None) in _DEADLOCK_STATES:
-            raise Contention("the write lost a race with another one", retry_after=0.1) from None
-        if type(error) in (exc.OperationalError, exc.InterfaceError, exc.DatabaseError) or error.connection_invalidated:
-            cause = str(error.orig).strip().partition("\n")[0]
-            raise Unavailable(f"the database is unavailable: {cause}", retry_after=1) from error
-        raise

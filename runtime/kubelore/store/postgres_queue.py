@@ -14,7 +14,8 @@ from sqlalchemy import column, delete, exists, literal_column, select, table
 
 from kubelore.errors import Unavailable
 from kubelore.store import jobs as job_store
-from kubelore.store.database import POSTGRES_OPTIONS, Connection, Database
+from kubelore.store.connections import POSTGRES_OPTIONS
+from kubelore.store.database import Connection, Database
 from kubelore.store.tables.jobs import jobs
 
 _log = logging.getLogger(__name__)

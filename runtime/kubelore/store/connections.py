@@ -1,0 +1,116 @@
+"""The pool of connections. Driver errors become Kubelore's own here."""
+
+import selectors
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy
+from sqlalchemy import URL, Connection, event, exc
+
+from kubelore.errors import Unavailable
+from kubelore.jsontext import compact
+
+_POOL_WAIT_SECONDS = 10
+_SQLITE_WAIT_SECONDS = 30
+_DEADLOCK_STATES = ("40001", "40P01")
+# Server-side prepared statements do not survive a transaction pooler, and a silent peer must not hang a request.
+POSTGRES_OPTIONS: dict[str, Any] = {
+    "prepare_threshold": None,
+    "connect_timeout": 2,
+    "tcp_user_timeout": 5_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+}
+
+
+class Contention(Unavailable):
+    """A transaction lost a race with another one, and can be run again."""
+
+
+class Pool:
+    def __init__(self, url: URL, size: int) -> None:
+        is_postgres = url.get_backend_name() == "postgresql"
+        self.engine = sqlalchemy.create_engine(
+            url,
+            poolclass=sqlalchemy.QueuePool,
+            pool_size=size,
+            max_overflow=0,
+            pool_use_lifo=True,
+            hide_parameters=True,
+            json_serializer=compact,
+            connect_args=POSTGRES_OPTIONS if is_postgres else _sqlite_options(url),
+        )
+        event.listen(self.engine, *(("checkout", _refuse_closed) if is_postgres else ("connect", _configure_sqlite)))
+        # Callers wait here, since SQLAlchemy's pool wakes nobody when an attempt to connect fails.
+        self._free = threading.BoundedSemaphore(size)
+        self._last_failure = (0.0, "")
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        asked_at = time.monotonic()
+        if not self._free.acquire(timeout=_POOL_WAIT_SECONDS):
+            raise Unavailable("every database connection is busy", retry_after=1)
+        try:
+            with _translated(), self._connect(asked_at) as connection:
+                yield connection
+        finally:
+            self._free.release()
+
+    def _connect(self, asked_at: float) -> Connection:
+        """Those who waited through a failure share it, instead of each taking a turn to time out."""
+        failed_at, message = self._last_failure
+        if failed_at > asked_at:
+            raise Unavailable(message, retry_after=1)
+        try:
+            return self.engine.connect()
+        except exc.OperationalError as error:
+            self._last_failure = (time.monotonic(), _unavailable(error))
+            raise
+
+
+def _refuse_closed(connection: Any, *_: object) -> None:
+    """An idle connection has something to read only if it was closed. Unlike a ping, this costs no round trip."""
+    with selectors.DefaultSelector() as watch:
+        watch.register(connection.fileno(), selectors.EVENT_READ)
+        if watch.select(0):
+            raise exc.DisconnectionError
+
+
+def _unavailable(error: exc.DBAPIError) -> str:
+    return "the database is unavailable: " + str(error.orig).strip().partition("\n")[0]
+
+
+def _sqlite_options(url: URL) -> dict[str, Any]:
+    path = Path(url.database or "")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise Unavailable(f"cannot create the database {path}: {error.strerror}") from None
+    return {"timeout": _SQLITE_WAIT_SECONDS, "check_same_thread": False, "isolation_level": None}
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # Switching to WAL does not wait for another process that is making the same switch, which then holds for both.
+    with suppress(sqlite3.OperationalError):
+        connection.execute("PRAGMA journal_mode=WAL")
+    for pragma in ("foreign_keys=ON", "secure_delete=ON", "cache_size=-32000"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except exc.DBAPIError as error:
+        if getattr(error.orig, "sqlstate", None) in _DEADLOCK_STATES:
+            raise Contention("the write lost a race with another one", retry_after=0.1) from None
+        if type(error) in (exc.OperationalError, exc.InterfaceError, exc.DatabaseError) or error.connection_invalidated:
+            raise Unavailable(_unavailable(error), retry_after=1) from error
+        raise
