@@ -22,12 +22,12 @@ def recall(door: Door, request: Recall) -> Recalled:
     warnings: list[str] = []
     door.chain  # noqa: B018 - a closed namespace refuses even a recall that would find nothing
     vector = _embedded(door, request.query, warnings)
-    with door.database.read() as conn:
+    with door.database.autocommit() as conn:
         question = Question(query.words(request.query), vector, _space(door, conn, vector, warnings))
         found = searching.search(door, conn, _scope(request), question, request.limit)
         found = [hit for hit in found if hit.score >= request.min_score]
-        plain = entities.to_entities(conn, [hit.row for hit in found])
-    scored = [ScoredEntity(**dict(entity), score=hit.score) for entity, hit in zip(plain, found, strict=True)]
+        plain = entities.to_fields(conn, [hit.row for hit in found])
+    scored = [ScoredEntity(**fields, score=hit.score) for fields, hit in zip(plain, found, strict=True)]
     # The budget is met before the hooks, which stamp what they see as used, and again after they have changed it.
     fitting = prompt_block(scored, request.max_tokens)[0] if request.max_tokens else scored
     asked = request.model_dump(include={"type", "subject_id"}) | request.filters

@@ -15,6 +15,7 @@ from kubelore.store.tables.core import entities
 
 Stored = RowMapping
 LIVE = entities.c.deleted_at.is_(None)
+_SHOWN = [name for name in Entity.model_fields if name != "sources"]
 _SOURCES_SHOWN = 100
 
 
@@ -38,11 +39,12 @@ def fingerprint(entity: NewEntity | Entity, key: str | None = None) -> bytes:
 
 def to_entities(conn: Connection, rows: Sequence[Stored]) -> list[Entity]:
     """Turn whole rows of `entities` into what callers see."""
+    return [Entity(**fields) for fields in to_fields(conn, rows)]
+
+
+def to_fields(conn: Connection, rows: Sequence[Stored]) -> list[dict[str, Any]]:
     sources = lineage.current_sources(conn, rows, most=_SOURCES_SHOWN)
-    return [
-        Entity(**{name: row[name] for name in Entity.model_fields if name != "sources"}, sources=sources[row["seq"]])
-        for row in rows
-    ]
+    return [{name: row[name] for name in _SHOWN} | {"sources": sources[row["seq"]]} for row in rows]
 
 
 def rows_by_id(

@@ -6,11 +6,12 @@ from collections.abc import Collection
 from sqlalchemy import bindparam, select
 
 from kubelore.store import lineage
+from kubelore.store.batching import among
 from kubelore.store.database import Connection
 from kubelore.store.entities import Stored
 from kubelore.store.tables.core import entities, links
 
-_BY_SEQ = select(entities).where(entities.c.seq.in_(bindparam("seqs", expanding=True)))
+_BY_SEQ = select(entities).where(among(entities.c.seq, bindparam("seqs")))
 _TASKS = (
     select(links.c.task)
     .join(entities, lineage.CURRENT)
@@ -24,7 +25,7 @@ _TASKS = (
 def rows(conn: Connection, namespace: str, seqs: Collection[int], *, lock: bool = False) -> list[Stored]:
     """Deleted ones too."""
     query = _BY_SEQ.order_by(entities.c.seq).with_for_update(key_share=True) if lock else _BY_SEQ
-    found = conn.execute(query, {"seqs": list(seqs)}).mappings().all() if seqs else []
+    found = conn.execute(query, {"seqs": seqs}).mappings().all() if seqs else []
     return [row for row in found if row["namespace"] == namespace]
 
 

@@ -23,10 +23,11 @@ _BREADTH = 100
 _MOST_VISITED = 5_000
 
 _NAME = re.compile(r"vectors_hnsw_(\d+)_\d")
-_BEGIN_SEARCH = text(
-    "SELECT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass(:name) AND indisvalid), "
-    "set_config('jit', 'off', true), set_config('hnsw.iterative_scan', 'relaxed_order', true), "
-    f"set_config('hnsw.ef_search', :breadth, true), set_config('hnsw.max_scan_tuples', '{_MOST_VISITED}', true)"
+_IS_VALID = text("SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(:name)")
+# PostgreSQL tests a condition that names no row once, before the scan, so the settings need no statement of their own.
+_TUNED = text(
+    "(SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true) || set_config('hnsw.ef_search', :breadth, true) "
+    f"|| set_config('hnsw.max_scan_tuples', '{_MOST_VISITED}', true)) IS NOT NULL"
 )
 _EXISTING = text(
     "SELECT relname, indisvalid FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = 'vectors'::regclass"
@@ -42,23 +43,22 @@ _LARGE = text(
 )
 
 
-def begin_search(conn: Connection, space: Space, shelf: int, most: int) -> bool:
-    """Tune this transaction's searches. False if the shelf has no index."""
-    breadth = str(min(max(_BREADTH, 2 * most), 1_000))
-    return bool(conn.scalar(_BEGIN_SEARCH, {"name": _name(space.id, shelf), "breadth": breadth}))
+def exists(conn: Connection, space: Space, shelf: int) -> bool:
+    return bool(conn.scalar(_IS_VALID, {"name": _name(space.id, shelf)}))
 
 
 def candidates(conn: Connection, space: Space, scope: Scope, shelf: int, query: exact.Vector, rows: int) -> Rows:
     """Rows of (entity, part, cosine). The index goes on searching until enough have passed the scope, or gives up."""
     values = {"space": space.id, "shelf": shelf, "query": exact.as_literal(query), "rows": rows}
-    return conn.execute(_walking(scope.sieve, space.dimension), values).all()
+    breadth = str(min(max(_BREADTH, rows), 1_000))
+    return conn.execute(_walking(scope.sieve, space.dimension), {**values, "breadth": breadth}).all()
 
 
 @lru_cache(STATEMENTS_KEPT)
 def _walking(scope: Scope, dimension: int) -> Executable:
     distance = cast(vectors.c.embedding, HALFVEC(dimension)).op("<#>")(cast(exact.QUERY, HALFVEC(dimension)))
     admitted = exact.ON_SHELF & scope.admits_row(vectors, "postgresql")
-    nearest = select(vectors.c.entity_seq, vectors.c.part, exact.COSINE).where(admitted)
+    nearest = select(vectors.c.entity_seq, vectors.c.part, exact.COSINE).where(admitted, _TUNED)
     return nearest.order_by(distance).limit(bindparam("rows"))
 
 

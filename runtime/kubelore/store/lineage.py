@@ -6,16 +6,19 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Integer, RowMapping, bindparam, case, delete, func, literal, select, update
 
+from kubelore.store.batching import among
 from kubelore.store.database import Connection, insert
 from kubelore.store.tables.core import entities, links, sources
 
 Role = Literal["wrote", "merged", "supports"]
 OUTSIDE = ""
-CURRENT = (links.c.entity_seq == entities.c.seq) & (links.c.text_version == entities.c.text_version)
+_ITS_ENTITY = links.c.entity_seq == entities.c.seq
+CURRENT = _ITS_ENTITY & (links.c.text_version == entities.c.text_version)
 _CURRENT_SOURCES = (
     select(links.c.entity_seq, links.c.source)
-    .join(entities, CURRENT)
-    .where(links.c.source != OUTSIDE, entities.c.seq.in_(bindparam("seqs", expanding=True)))
+    .where(among(links.c.entity_seq, bindparam("seqs")), links.c.source != OUTSIDE)
+    # A join would take longer to plan than this takes to run.
+    .where(select(links.c.text_version == entities.c.text_version).where(_ITS_ENTITY).scalar_subquery())
     .distinct()
     .order_by(links.c.entity_seq, links.c.source)
     .limit(bindparam("most"))

@@ -32,6 +32,7 @@ class VectorIndex:
         self.written = 0
         """Vectors that this process has added since the indexes were last tended."""
         self._tended = False
+        self._indexed: set[tuple[int, int]] = set()
 
     @cached_property
     def mirror(self) -> Mirror | None:
@@ -52,7 +53,7 @@ class VectorIndex:
         shared = shelf in SHARED_SHELVES
         if shared and self.mirror and (found := self.mirror.nearest(conn, space, scope, shelf, query, most)):
             return found
-        if not (shared and self._database.is_postgres and hnsw.begin_search(conn, space, shelf, most)):
+        if not (shared and self._has_index(conn, space, shelf)):
             return vectors.scan(conn, space, scope, shelf, query, most)
         # The nearest rows may be many parts of a few entities.
         for wanted in (2 * most, (MOST_TASKS + 1) * most):
@@ -62,6 +63,12 @@ class VectorIndex:
             if len(rows) < wanted:
                 break
         return vectors.scan_admitted(conn, space, scope, shelf, query, most)
+
+    def _has_index(self, conn: Connection, space: Space, shelf: int) -> bool:
+        """An index lasts as long as its space, and no other space ever has the same id."""
+        if (space.id, shelf) not in self._indexed and self._database.is_postgres and hnsw.exists(conn, space, shelf):
+            self._indexed.add((space.id, shelf))
+        return (space.id, shelf) in self._indexed
 
     def build(self) -> None:
         """Index the shelves that have grown large, and drop the indexes of spaces that are gone."""
