@@ -23,6 +23,7 @@ from kubelore.ingest import buffer, quiet
 from kubelore.ingest.otlp import Address, read_export
 from kubelore.server.app import create_app
 from kubelore.service.handlers.spans import assemble_quiet_traces, take_export
+from kubelore.trajectories.spans.cuts import CUT_SHORT
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 HEADERS = {"X-Kubelore-Namespace": "team-a"}
@@ -269,3 +270,17 @@ def test_spans_without_content_are_accepted_with_a_warning(pod):
     warning = pod.send(span(1, {"gen_ai.operation.name": "chat"})).json()["partialSuccess"]
     assert "CAPTURE_MESSAGE_CONTENT" in warning["errorMessage"] and "rejectedSpans" not in warning
     assert pod.batches() == []
+
+
+@on_sqlite
+def test_a_span_whose_messages_were_cut_is_accepted_with_a_warning_of_that_alone(pod):
+    cut = {key: value[:30] for key, value in genai(conversation()[:1], conversation()[1]).items()}
+    warning = pod.send(span(1, cut)).json()["partialSuccess"]
+    assert warning == {"errorMessage": CUT_SHORT}
+    assert pod.batches() == []
+
+
+@on_sqlite
+def test_a_misspelt_type_of_part_is_pointed_out_to_the_sender(pod):
+    misspelt = {key: value.replace('"text"', '"txt"') for key, value in genai([], conversation()[-1]).items()}
+    assert '"type": "text"' in pod.send(span(1, misspelt)).json()["partialSuccess"]["errorMessage"]

@@ -246,3 +246,12 @@ def test_an_agent_that_exports_to_phoenix_teaches_a_lesson(real_phoenix, engine,
     run_agent(model_server, real_phoenix.url, f"openinference.project.name={project.name}")
     (lesson,) = eventually(lambda: project.run().exit_code == 0 and listed(engine, type="guideline"), seconds=60)
     assert "original payment method" in lesson.content and "get_order" in lesson.content
+
+
+@on_sqlite
+@on_stand_in
+def test_a_span_whose_messages_were_cut_is_reported_and_the_others_are_learned(project):
+    cut = {"openinference.span.kind": "LLM", "output.value": '{"choices": [{"message": {"role": "assis'}
+    project.add(project.reply(1), project.span(2, cut))
+    report = json.loads(project.run().stdout)
+    assert (report["learned"], ["LENGTH_LIMIT" in error for error in report["errors"]]) == (1, [True])

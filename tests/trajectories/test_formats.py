@@ -1,6 +1,8 @@
 import json
+import re
 
 import pytest
+from pydantic.alias_generators import to_camel, to_pascal
 from tests.support.spans import FAILURE, TASK, call, conversation, result
 
 from kubelore.errors import InvalidInput, TooLarge
@@ -327,3 +329,25 @@ def test_a_runs_labels_survive_a_data_frame():
 def test_a_reward_that_is_no_number_is_not_taken_for_an_outcome():
     with pytest.raises(InvalidInput, match="finite"):
         one({"traj": [USER], "reward": float("nan")})
+
+
+@pytest.mark.parametrize("name", ["anthropic", "evolve", "responses", "typed output, under trajectory"])
+@pytest.mark.parametrize("respell", [str.upper, to_camel, to_pascal, lambda word: word.replace("_", "-") + " "])
+def test_a_type_is_known_whatever_its_case_and_separators(name, respell):
+    text = re.sub(r'(?<="type": ")\w+(?=")', lambda word: respell(word[0]), json.dumps(DECLINED[name]))
+    assert one(json.loads(text)) == one(DECLINED[name])
+
+
+@pytest.mark.parametrize(
+    ("part", "meant"),
+    [
+        ({"type": "tool_ues", "name": "refund", "input": {}}, ["tool_use"]),
+        ({"type": "txt", "text": "Hello."}, ["text"]),
+        ({"Type": "text", "Text": "Hello."}, ["text"]),
+        ({"type": "search_hit", "title": "Hello."}, []),
+    ],
+)
+def test_an_unknown_part_is_kept_as_json_and_pointed_out_if_it_seems_misspelt(part, meant):
+    run = one([USER, {"role": "assistant", "content": [part]}])
+    assert json.loads(run.messages[1].content) == part
+    assert re.findall(r'"type": "(\w+)"', " ".join(warnings(run))) == meant

@@ -153,3 +153,36 @@ def test_spans_as_the_sdk_prints_them_are_read():
     }
     (run,) = read_document([printed])
     assert (run.messages, run.trace_id, run.created_at) == (EXPECTED.messages, sample.TRACE, sample.BEGAN)
+
+
+def limited(attributes, length):
+    return {key: value[:length] for key, value in attributes.items()}
+
+
+@pytest.mark.parametrize("convention", [genai, raw_bodies, ai_sdk, events_attribute])
+def test_messages_that_a_length_limit_cut_are_left_out_with_a_warning(convention):
+    first = span(1, convention(conversation()[:1], conversation()[1]))
+    whole = convention(conversation()[:-1], conversation()[-1])
+    for length in range(40, max(map(len, whole.values())), 7):
+        run = run_of(first, span(5, limited(whole, length) | {"user.id": "s-1"}))
+        assert (run.task, run.subject_id) == (TASK, "s-1")
+        assert not any("{" in (message.content or "") for message in run.messages)
+        assert ["LENGTH_LIMIT" in warning for warning in warnings(run)] == [True]
+
+
+def test_a_trace_with_nothing_but_cut_messages_is_refused_for_that_cause():
+    with pytest.raises(InvalidInput, match="cut off in the middle of its JSON"):
+        run_of(span(1, limited(genai(conversation()[:1], conversation()[1]), 30)))
+
+
+def test_content_parts_that_are_cut_cost_only_their_message():
+    parts = {"role": "user", "content": '[{"type": "image_url", "image_url": {"url": "data:image/png;base64,AAA'}
+    run = run_of(span(1, numbered([conversation()[0], parts], conversation()[-1])))
+    assert (len(run.messages), len(warnings(run))) == (2, 1)
+
+
+def test_a_cut_body_beside_whole_messages_and_an_unfinished_answer_are_no_loss():
+    answer = {"role": "assistant", "content": '{"role": "admin", "messages": ["unfini'}
+    prompt = conversation()[:1]
+    run = run_of(span(1, limited(raw_bodies(prompt, answer), 45) | openinference(prompt, answer)))
+    assert ([message.content for message in run.messages], warnings(run)) == ([TASK, answer["content"]], [])

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from kubelore.api.operation import InNamespace
 from kubelore.api.trajectories import ProfileRef
 from kubelore.errors import InvalidInput
-from kubelore.trajectories.runs import TOO_DEEP
+from kubelore.trajectories.parts import misspelt_types
 from kubelore.trajectories.shapes import Fields, first, objects, word
 from kubelore.trajectories.spans.conventions import interpret
-from kubelore.trajectories.spans.exports import read_span, spans_in
+from kubelore.trajectories.spans.cuts import CUT_SHORT
+from kubelore.trajectories.spans.exports import spans_in
 from kubelore.trajectories.spans.model import Span
 from kubelore.trajectories.spans.nesting import ancestors
 
@@ -39,11 +40,12 @@ class Export:
     """The traces whose root span came, whether or not it was kept."""
     dropped: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
+    """The numbers of spans by cause. As in OTLP's reply, a cause that cost no span is a warning."""
 
     @property
     def lacks_content(self) -> bool:
         models = [span for found in self.spans.values() for span in found if span.kind == "model"]
-        return bool(models) and not any(span.prompt or span.reply for span in models)
+        return bool(models) and CUT_SHORT not in self.rejected and not any(span.prompt or span.reply for span in models)
 
 
 def read_export(document: Fields, headers: Address) -> Export:
@@ -57,13 +59,12 @@ def read_export(document: Fields, headers: Address) -> Export:
             headers.profile or word(resource, PROFILE_ATTRIBUTE),
         )
         try:
-            span = interpret(read_span(fields, resource))
+            span, is_cut = interpret(fields, resource)
         except InvalidInput as error:
             export.rejected[str(error)] += 1
-        except RecursionError:
-            export.rejected[TOO_DEEP] += 1
         else:
             read[address, span.trace_id][span.span_id] = span
+            export.rejected.update(dict.fromkeys([CUT_SHORT] * is_cut + misspelt_types(span.prompt + span.reply), 0))
     for (address, trace_id), trace in read.items():
         kept = [_reattached(span, trace) for span in trace.values() if span.is_relevant]
         export.dropped += len(trace) - len(kept)

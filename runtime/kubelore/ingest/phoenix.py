@@ -12,10 +12,10 @@ import httpx
 from kubelore.errors import Forbidden, InvalidInput, NotFound, Unavailable
 from kubelore.jsontext import digest
 from kubelore.schema import Model
-from kubelore.trajectories.runs import TOO_DEEP
+from kubelore.trajectories.parts import misspelt_types
 from kubelore.trajectories.shapes import Fields, fields_of, some_objects, word
 from kubelore.trajectories.spans.conventions import interpret
-from kubelore.trajectories.spans.exports import read_span
+from kubelore.trajectories.spans.cuts import CUT_SHORT
 from kubelore.trajectories.spans.model import Span
 
 _TIMEOUT_SECONDS = 60
@@ -111,8 +111,10 @@ def _page(items: list[Fields], position: Position) -> Page:
     spans, errors = [], []
     for item in items:
         try:
-            spans.append(interpret(read_span(item, {})))
-        except (InvalidInput, RecursionError) as error:
-            cause = error if isinstance(error, InvalidInput) else TOO_DEEP
-            errors.append(f"span {word(item, 'id')[:100]} cannot be read: {cause}")
-    return Page(spans, errors, position)
+            span, is_cut = interpret(item, {})
+        except InvalidInput as error:
+            errors.append(f"span {word(item, 'id')[:100]} cannot be read: {error}")
+        else:
+            spans.append(span)
+            errors += [CUT_SHORT] * is_cut + misspelt_types(span.prompt + span.reply)
+    return Page(spans, list(dict.fromkeys(errors)), position)

@@ -1,10 +1,11 @@
-"""Reads messages that have a role. Frameworks mix the vendors' spellings of a part, so all are known in one place."""
+"""Reads messages that have a role."""
 
 from typing import Any
 
 from kubelore.errors import InvalidInput
-from kubelore.trajectories.content import message_text, part_type
+from kubelore.trajectories.content import message_text
 from kubelore.trajectories.model import ToolCall
+from kubelore.trajectories.parts import CALLS, RESULTS, part_type, unwrapped
 from kubelore.trajectories.shapes import Fields, decoded, fields_of, first, objects, tag, word
 from kubelore.trajectories.transcript import Speaker, Transcript, tool_call
 
@@ -14,14 +15,6 @@ SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("assistant", "ai", "model", "agent", "tool-call"), "assistant"),
 }
 TOOL_ROLES = {"tool", "function", "tool-response", "ipython"}
-_CALLS = {
-    *("tool_use", "server_tool_use", "mcp_tool_use", "toolUse", "function_call", "functionCall"),
-    *("tool_call", "tool-call", "server_tool_call"),
-}
-_RESULTS = {
-    *("tool_result", "tool-result", "toolResult", "function_response", "functionResponse"),
-    *("tool_call_response", "server_tool_call_response"),
-}
 _CALL_IDS = ("tool_call_id", "tool_use_id", "call_id", "callId", "toolUseId", "toolCallId", "id")
 _TYPED_OUTPUTS = {"text", "json", "content", "error-text", "error-json"}
 """How the Vercel AI SDK wraps a tool's output."""
@@ -91,11 +84,11 @@ def _add_parts(transcript: Transcript, speaker: Speaker, parts: list[Any], liste
     for index, part in enumerate(parts):
         if _is_result(part):
             end_message()
-            result = _unwrapped(part)
+            result = unwrapped(part)
             output = first(result, "content", "response", "result", "output", "server_tool_call_response")
             _add_result(transcript, result, output)
-        elif isinstance(part, dict) and part_type(part) in _CALLS:
-            call = read_call(_unwrapped(part), f"{field}[{index}]")
+        elif isinstance(part, dict) and part_type(part) in CALLS:
+            call = read_call(unwrapped(part), f"{field}[{index}]")
             if not (listed and (call.id in copies or not call.id)):
                 calls.append(call)
         else:
@@ -105,11 +98,7 @@ def _add_parts(transcript: Transcript, speaker: Speaker, parts: list[Any], liste
 
 
 def _is_result(part: Any) -> bool:
-    return isinstance(part, dict) and ((kind := part_type(part)) in _RESULTS or kind.endswith("_tool_result"))
-
-
-def _unwrapped(part: Fields) -> Fields:
-    return {**part, **fields_of(part.get(part_type(part)))}
+    return isinstance(part, dict) and part_type(part) in RESULTS
 
 
 def _add_result(transcript: Transcript, result: Fields, output: Any) -> None:

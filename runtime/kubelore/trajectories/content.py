@@ -3,27 +3,10 @@
 from typing import Any
 
 from kubelore.jsontext import as_text
-from kubelore.trajectories.shapes import Fields, fields_of, first, tag
+from kubelore.trajectories.parts import MEDIA, OPAQUE, SILENT, TEXT, known_type, part_type
+from kubelore.trajectories.shapes import Fields, fields_of, first, word
 
-_TEXT = {"text", "input_text", "output_text", "refusal", "text-plain"}
-_REASONING = {"thinking", "redacted_thinking", "reasoning", "reasoning_content", "reasoningContent"}
-_SILENT = {*_REASONING, "cachePoint", "compaction"}
-_MEDIA = {
-    **dict.fromkeys(("image", "image_url", "input_image", "computer_screenshot"), "[image]"),
-    **dict.fromkeys(("audio", "input_audio", "output_audio"), "[audio]"),
-    **dict.fromkeys(("file", "input_file", "document", "container_upload", "video", "media"), "[file]"),
-    **dict.fromkeys(("blob", "uri", "inline_data", "inlineData", "file_data", "fileData"), "[file]"),
-}
 _MEDIA_KEYS = {"source", "data", "base64", "image", "image_url", "file_id", "file_data", "input_audio", "modality"}
-_OPAQUE = {"encrypted_content", "encrypted_index", "encrypted_stdout", "thought_signature", "thoughtSignature"}
-
-
-def part_type(part: Fields) -> str:
-    """A part's `type`. Gemini and Bedrock have none, and name a part by the key that it sets."""
-    if part.get("thought") is True:
-        return "reasoning"
-    keys = (key for key, value in part.items() if value is not None and key not in _OPAQUE and key != "thought")
-    return tag(part, "type") or ("text" if isinstance(part.get("text"), str) else next(keys, ""))
 
 
 def message_text(content: Any) -> str | None:
@@ -33,12 +16,12 @@ def message_text(content: Any) -> str | None:
     texts, media = [], []
     for part in content if isinstance(content, list) else [content]:
         kind = part_type(part) if isinstance(part, dict) else ""
-        if kind in _TEXT:
+        if kind in TEXT:
             text = first(part, "text", "content", "refusal")
             texts.append(as_text(fields_of(text).get("value", text) or ""))
-        elif kind in _MEDIA:
-            media.append(_MEDIA[kind])
-        elif kind not in _SILENT and part not in (None, {}):
+        elif kind in MEDIA:
+            media.append(MEDIA[kind])
+        elif kind not in SILENT and part not in (None, {}):
             texts.append(as_text(_without_blobs(part)))
     return "\n".join(filter(None, texts)) or "\n".join(media) or None
 
@@ -58,11 +41,15 @@ def _is_part(value: Any) -> bool:
         return False
     if value.keys() == {"text"} or value.keys() == {"json"}:
         return True
-    return (tag(value, "type") in _TEXT and not value.keys().isdisjoint({"text", "content"})) or _is_media(value)
+    return (_stated_type(value) in TEXT and not value.keys().isdisjoint({"text", "content"})) or _is_media(value)
+
+
+def _stated_type(value: Fields) -> str:
+    return known_type(word(value, "type"))
 
 
 def _is_media(value: Fields) -> bool:
-    return tag(value, "type") in _MEDIA and not _MEDIA_KEYS.isdisjoint(value)
+    return _stated_type(value) in MEDIA and not _MEDIA_KEYS.isdisjoint(value)
 
 
 def _without_blobs(value: Any) -> Any:
@@ -71,5 +58,5 @@ def _without_blobs(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if _is_media(value) and fields_of(value.get("source")).get("type") != "text":
-        return _MEDIA[tag(value, "type")]
-    return {key: _without_blobs(item) for key, item in value.items() if key not in _OPAQUE}
+        return MEDIA[_stated_type(value)]
+    return {key: _without_blobs(item) for key, item in value.items() if key not in OPAQUE}

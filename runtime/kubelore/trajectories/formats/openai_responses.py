@@ -1,5 +1,6 @@
 """OpenAI Responses: a flat list of items, as a request, a response, both, or a NeMo Gym rollout."""
 
+import re
 from typing import Any
 
 from kubelore.errors import InvalidInput
@@ -13,11 +14,16 @@ _SILENT = {
     *("reasoning", "item_reference", "compaction", "additional_tools"),
     *("mcp_list_tools", "mcp_approval_request", "mcp_approval_response"),
 }
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[ .-]")
+
+
+def _item_type(item: Fields) -> str:
+    return _WORD_BREAK.sub("_", word(item, "type").strip()).lower()
 
 
 def is_item(item: Fields) -> bool:
     """Whether this is one of the items that are not messages."""
-    kind = tag(item, "type")
+    kind = _item_type(item)
     return "role" not in item and (kind in _SILENT or kind.endswith(("_call", "_call_output", "_call_result")))
 
 
@@ -54,7 +60,7 @@ def add_items(transcript: Transcript, items: Any, field: str, *, speaker: str = 
     if isinstance(items, str):
         items = [{"role": speaker, "content": items}] if items else []
     for index, item in enumerate(objects(items, field)):
-        kind, place = tag(item, "type"), f"{field}[{index}]"
+        kind, place = _item_type(item), f"{field}[{index}]"
         if kind in _SILENT:
             continue
         if "role" in item or kind == "message":
@@ -76,10 +82,10 @@ def add_items(transcript: Transcript, items: Any, field: str, *, speaker: str = 
 def _add_built_in_call(transcript: Transcript, item: Fields) -> None:
     """The server runs these tools itself, and the result, if it is reported at all, is part of the call."""
     call_id = word(item, "call_id", "id")
-    name = word(item, "name") or tag(item, "type").removesuffix("_call")
+    name = word(item, "name") or _item_type(item).removesuffix("_call")
     arguments = first(item, "arguments", "action", "actions", "operation", "code", "queries", "revised_prompt")
     transcript.also_call(tool_call(call_id, name, arguments))
-    if item.get("error") or item.get("status") == "failed":
+    if item.get("error") or tag(item, "status") == "failed":
         transcript.answer(call_id, message_text(item.get("error")) or "failed", failed=True)
     elif (output := first(item, "output", "outputs", "results")) is not None:
         transcript.answer(call_id, output)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kubelore.errors import InvalidInput
-from kubelore.trajectories.content import part_type
+from kubelore.trajectories.parts import part_type
 from kubelore.trajectories.shapes import Fields, fields_of, first, some_objects
 
 _FULL_REWARD = 1 - 1e-6

@@ -8,6 +8,7 @@ from kubelore.errors import InvalidInput
 from kubelore.trajectories.model import Batch, Message, ToolCall, Trajectory
 from kubelore.trajectories.runs import completed
 from kubelore.trajectories.shapes import Fields
+from kubelore.trajectories.spans.cuts import CUT_SHORT
 from kubelore.trajectories.spans.exports import EPOCH
 from kubelore.trajectories.spans.model import Span
 from kubelore.trajectories.spans.nesting import ancestors, call_key, distinct_calls, gist, own_id
@@ -22,14 +23,16 @@ CONTENT_OFF = (
 )
 
 
-def whole_trace(spans: Sequence[Span], stated: Fields) -> tuple[Trajectory, str]:
+def whole_trace(spans: Sequence[Span], stated: Fields, *, is_cut: bool) -> tuple[Trajectory, str]:
     """The trajectory, and the name of the convention that its spans follow."""
     calls = distinct_calls(spans)
     history, messages = Weaver().weave(calls)
     if not history and not messages:
-        raise InvalidInput(CONTENT_OFF)
+        raise InvalidInput(CUT_SHORT if is_cut else CONTENT_OFF)
     run: Fields = trace_fields(spans) | {"messages": history + messages, "trace_id": spans[0].trace_id}
-    if not any(message.content for message in run["messages"]):
+    if is_cut:
+        run["metadata"]["content_cut"] = True
+    elif not any(message.content for message in run["messages"]):
         run["metadata"]["content_recorded"] = False
     return completed(run, stated), calls[0].format
 

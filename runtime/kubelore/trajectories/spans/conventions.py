@@ -1,24 +1,47 @@
 """Applies the right convention to a recorded span."""
 
 from kubelore import limits
+from kubelore.errors import InvalidInput
 from kubelore.jsontext import clean_text, digest
+from kubelore.trajectories.runs import TOO_DEEP
 from kubelore.trajectories.shapes import Fields, word
-from kubelore.trajectories.spans import genai, openinference
-from kubelore.trajectories.spans.exports import Recorded
-from kubelore.trajectories.spans.model import Span
+from kubelore.trajectories.spans import cuts, genai, openinference
+from kubelore.trajectories.spans.exports import Recorded, read_span
+from kubelore.trajectories.spans.model import Exchange, Span
 
 _SUBJECT = ("kubelore.subject_id", "user.id", "enduser.id", "traceloop.association.properties.user_id")
 _SESSION = ("session.id", "gen_ai.conversation.id")
 
 
-def interpret(recorded: Recorded) -> Span:
-    found = recorded.attributes
-    format, exchange = "otel-genai", genai.read(recorded)
-    if openinference.KIND in found:
+def interpret(fields: Fields, resource: Fields) -> tuple[Span, bool]:
+    """An exported span, and whether it lacks messages because their attribute was cut short."""
+    try:
+        recorded = read_span(fields, resource)
+        format, exchange = _exchange(recorded)
+        is_cut = False
+        # A tool's arguments and output are text to a learner, whole or not.
+        if exchange.kind in ("model", "agent") and (emptied := cuts.without_cut_json(recorded)):
+            as_text = exchange
+            format, exchange = _exchange(emptied)
+            # A raw body that is cut costs nothing where the messages are also recorded one by one.
+            is_cut = exchange != as_text or cuts.lost_messages(recorded)
+        return _span(recorded, format, exchange), is_cut
+    except RecursionError:
+        raise InvalidInput(TOO_DEEP) from None
+
+
+def _exchange(recorded: Recorded) -> tuple[str, Exchange]:
+    exchange = genai.read(recorded)
+    if openinference.KIND in recorded.attributes:
         # Some spans follow both conventions, and have their content under only one.
         other = openinference.read(recorded)
         if other.reply or (not exchange.reply and (other.kind != "other" or exchange.kind == "other")):
-            format, exchange = "openinference", other
+            return "openinference", other
+    return "otel-genai", exchange
+
+
+def _span(recorded: Recorded, format: str, exchange: Exchange) -> Span:
+    found = recorded.attributes
     recalls = found.get("kubelore.recall_ids") or []
     return Span.parse(
         {

@@ -1,5 +1,6 @@
 """The OpenInference conventions, which Phoenix and Arize use."""
 
+from kubelore.trajectories.parts import CALLS, part_type
 from kubelore.trajectories.shapes import Fields, decoded, fields_of, first, word
 from kubelore.trajectories.spans.exports import Recorded
 from kubelore.trajectories.spans.model import Exchange
@@ -59,7 +60,7 @@ def _message(item: Fields) -> Fields:
     return {
         "role": item.get("message.role"),
         # A part of type tool_use only marks the place of a call that is listed in full.
-        "content": content_of(item.get("message.content")) or [p for p in parts if p["type"] != "tool_use"] or None,
+        "content": content_of(item.get("message.content")) or [p for p in parts if part_type(p) not in CALLS] or None,
         "tool_calls": calls,
         "tool_call_id": item.get("message.tool_call_id"),
         "name": first(item, "message.name"),

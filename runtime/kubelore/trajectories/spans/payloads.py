@@ -8,7 +8,7 @@ from kubelore.trajectories.chat import add_message
 from kubelore.trajectories.content import message_text
 from kubelore.trajectories.formats import langchain, openai_responses
 from kubelore.trajectories.model import Message
-from kubelore.trajectories.shapes import Fields, decoded, fields_of, first, some_objects, word
+from kubelore.trajectories.shapes import Fields, decoded, fields_of, first, some_objects, tag, word
 from kubelore.trajectories.spans.exports import Recorded
 from kubelore.trajectories.spans.model import Exchange
 from kubelore.trajectories.transcript import Transcript, tool_call
@@ -105,7 +105,7 @@ def tool_exchange(span: Recorded, call_id: str, name: str, arguments: Any, outpu
     """A tool that raised has the exception in place of an output."""
     raised = next((fields for event, fields in span.events if event == "exception"), {})
     failed = span.failure is not None or "error.type" in span.attributes
-    failed = failed or word(span.attributes, "gen_ai.tool.status") == "error"
+    failed = failed or tag(span.attributes, "gen_ai.tool.status") == "error"
     if output == HIDDEN:
         output = None
     if failed and not output:
@@ -125,7 +125,7 @@ def _wrapped_message(output: Any) -> Fields:
 
 
 def _says_error(output: Any) -> bool:
-    return _wrapped_message(output).get("status") == "error"
+    return tag(_wrapped_message(output), "status") == "error"
 
 
 def _tool_output(output: Any) -> Any:

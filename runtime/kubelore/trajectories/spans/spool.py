@@ -7,13 +7,14 @@ from typing import Any, Self
 from kubelore import limits
 from kubelore.errors import InvalidInput
 from kubelore.trajectories.spans.conventions import interpret
-from kubelore.trajectories.spans.exports import read_span, spans_in
+from kubelore.trajectories.spans.exports import spans_in
 from kubelore.trajectories.spans.model import Span
 
 
 class Spool:
     def __enter__(self) -> Self:
         self.seen = 0
+        self.cut_traces: set[str] = set()
         self._file = SpooledTemporaryFile(max_size=2 * limits.REQUEST_BYTES)
         self._offsets: dict[str, dict[str, int]] = {}
         self._wanted: dict[str, None] = {}
@@ -28,12 +29,14 @@ class Spool:
         for fields, resource in spans_in(export):
             self.seen += 1
             try:
-                span = interpret(read_span(fields, resource))
+                span, is_cut = interpret(fields, resource)
             except InvalidInput as error:
                 problem = problem or type(error)(f"{error.message} (span number {self.seen})", field=error.field)
                 continue
             self._offsets.setdefault(span.trace_id, {})[span.span_id] = self._file.seek(0, os.SEEK_END)
             self._file.write(span.model_dump_json(exclude_defaults=True).encode() + b"\n")
+            if is_cut:
+                self.cut_traces.add(span.trace_id)
             if span.kind != "other":
                 self._wanted[span.trace_id] = None
         if problem:
