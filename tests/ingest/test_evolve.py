@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 from kubelore.api.entities import DELETE_ENTITY
 from kubelore.cli import app
 from kubelore.errors import Held, InvalidInput
+from kubelore.ingest.evolve.sources import open_source
 from kubelore.ingest.evolve.sweeping import sweep_files
 
 DAY = 86_400
@@ -265,3 +266,30 @@ def test_a_file_store_moves_in_with_its_policy_and_hooks(engine, kubelore, file_
         {"name": "secrets-filter", "plugin": "kubelore.secrets", "priority": 10, "config": {"alsoDetect": ["jwt"]}}
     ]
     assert [rule["name"] for rule in policy["spec"]["rules"]] == ["unused", "stale", "old-runs", "aging-runs"]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"event": "recal", "entities": ["guideline/unread"]}, "none of recall"),
+        ({"evnt": "recall", "entitys": ["guideline/unread"]}, "none of recall"),
+        ({"event": "recall", "entitys": ["guideline/unread"]}, "cannot be read"),
+    ],
+)
+def test_a_misspelt_row_of_the_log_is_pointed_out_by_a_sweep_and_an_import(file_store, row, cause):
+    rows = [{"event": "influence", "entity": "guideline/read"}, {"action": "sync"}, row | {"ts": "2025-01-01"}]
+    with (file_store / "audit.log").open("a") as log:
+        log.writelines(f"\n{json.dumps(each)}" for each in rows)
+    with open_source(str(file_store)) as source:
+        warning = source.warnings[0]
+    assert warning.startswith("1 lines") and cause in warning and "line 4" in warning
+    assert warning in sweep_files(file_store, None, apply=False, as_of=None, approve=False).warnings
+
+
+def test_a_broken_line_of_a_session_is_reported_and_the_rest_moves_in(file_store):
+    event = json.dumps({"message": {"role": "user", "content": "Build it."}})
+    (file_store / "trajectories/claude-transcript_1.jsonl").write_text(f"\ufeff{event}\r\n\r\n{event[:30]}", "utf-8")
+    with open_source(str(file_store)) as source:
+        (_, run), (place, error), *_ = source.namespaces["evolve"]()
+    assert len(run.content["messages"]) == 1
+    assert place.endswith("line 3") and "not JSON" in str(error)

@@ -3,13 +3,12 @@
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 from typing import Any
-
-from pydantic import Field
 
 from kubelore.entities import GUIDELINE, TRAJECTORY
 from kubelore.errors import InvalidInput
@@ -19,6 +18,7 @@ from kubelore.trajectories.shapes import tag
 
 # Plain `key: value` lines, which need not be valid YAML.
 FRONT_MATTER = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^(---[ \t]*(?:\n|\Z))", re.DOTALL | re.MULTILINE)
+_EVENTS = ("recall", "retention", "influence")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Item:
 
 class _Recall(Model, extra="ignore"):
     ts: Time
-    entities: list[str] = Field(default_factory=list)
+    entities: list[str]
 
 
 @dataclass
@@ -93,29 +93,33 @@ def read_entity(entity_id: str, path: Path) -> Item:
 
 
 def read_log(folder: Path) -> Log:
-    log, path, unread = Log(), folder / "audit.log", []
+    log, path = Log(), folder / "audit.log"
     if not path.is_file():
         return log
+    skipped: dict[str, list[int]] = defaultdict(list)
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
             try:
-                _note(log, json.loads(line) if line.strip() else {})
+                if line.strip() and not _note(log, json.loads(line)):
+                    skipped[f"have an event that is none of {', '.join(_EVENTS)}"].append(number)
             except (InvalidInput, ValueError, AttributeError, RecursionError):
-                unread.append(number)
-    if unread:
-        problem = f"{len(unread)} lines of {path} cannot be read, the first being line {unread[0]}"
+                skipped["cannot be read"].append(number)
+    for cause, numbers in skipped.items():
+        problem = f"{len(numbers)} lines of {path} {cause}, the first being line {numbers[0]}"
         log.warnings.append(f"{problem}; any use that they record is not counted")
     return log
 
 
-def _note(log: Log, row: dict[str, Any]) -> None:
-    event = tag(row, "event")
-    if event == "recall" or ("entities" in row and not event):
+def _note(log: Log, row: dict[str, Any]) -> bool:
+    """Whether the row is of a known kind. Those of publishing and subscribing have an `action`, and no event."""
+    event = tag(row, "event") or ("recall" if "entities" in row else "")
+    if event == "recall":
         recall = _Recall.parse(row)
         for entity_id in (each.removesuffix(".md") for each in recall.entities):
             log.recalled[entity_id] = max(recall.ts, log.recalled.get(entity_id, recall.ts))
-    elif event == "retention" and row.get("action") == "flag":
+    elif event == "retention" and tag(row, "action") == "flag":
         log.flags[str(row.get("entity"))] = (row.get("rule"), row.get("reason"))
+    return event in _EVENTS if event else "action" in row
 
 
 def _own_files(root: Path) -> Iterator[Path]:

@@ -1,5 +1,6 @@
 """The three places where altk-evolve keeps memories: a data folder, PostgreSQL, and a `.evolve/` file store."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from kubelore.store import evolve
 from kubelore.trajectories.model import Trajectory
 from kubelore.trajectories.reading import read_document, read_file
 from kubelore.trajectories.runs import is_message
-from kubelore.trajectories.shapes import decoded, fields_of
+from kubelore.trajectories.shapes import fields_of
 
 _RATIONALE = re.compile(r"^##[ \t]+Rationale[ \t]*$", re.IGNORECASE | re.MULTILINE)
 
@@ -105,7 +106,9 @@ def _runs(item: filestore.Item) -> Iterator[Found]:
         return [Record.parse({**fields, "content": content, "subject_id": subject}) for content, subject in contents]
 
     if item.path.match("claude-transcript_*.jsonl"):
-        yield from attempt(str(item.path), lambda: records(_session(item.path)))
+        broken: list[Found] = []
+        yield from attempt(str(item.path), lambda: records(_session(item.path, broken)))
+        yield from broken
         return
     for read in read_file(item.path):
         if read.error:
@@ -114,11 +117,16 @@ def _runs(item: filestore.Item) -> Iterator[Found]:
             yield from attempt(read.place, records, [run])
 
 
-def _session(path: Path) -> list[Trajectory]:
+def _session(path: Path, broken: list[Found]) -> list[Trajectory]:
     """The copy that altk-evolve's plugin takes of a Claude Code session: events, some of which hold a message."""
+    events = []
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as lines:
-            events = [fields_of(decoded(line)) for line in lines]
+        with path.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                try:
+                    events.append(fields_of(json.loads(line) if line.strip() else None))
+                except (ValueError, RecursionError):
+                    broken.append((f"{path}, line {number}", InvalidInput("not JSON in UTF-8, so it was left out")))
     except OSError as error:
         raise InvalidInput(f"cannot be read: {error.strerror}") from None
     return read_document({"messages": [event["message"] for event in events if is_message(event.get("message"))]})
