@@ -121,3 +121,35 @@ def test_recorded_runs_keep_their_flights_dates_prices_hashes_and_uuids(shared):
     assert len(found) > 1000
     assert "[REDACTED:EMAIL]" in after
     assert not re.search(r"\w@example\.com", after)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "id,phone,total\n10000001,{0},12345678\n10000002,,12345678\n10000003,{0},12345678",
+        'Name;Mobile No.;Kind\r\n"Doe; Ann";"{0}";mobile\r\n\r\nBo 2;{0};home\r\n',
+        "name\tcustomerPhoneNumber\tfax_2\nAnn\t{0}\t{0}\nBo\tn/a\t{0}",
+        'note,Phone 1 - Value\n"two\nlines",\n"said ""a, b""",{0}\nragged\nx,{0}',
+        "Found:\n| id | Tel |\n|---|---|\n| 10000001 | {0} |\n| 10000002 | {0} |\nDone.",
+        " phone | id\n-------+---\n {0} | 10000001\n {0} | 10000002\n(2 rows)",
+        "phone\n" + "{0}\n" * 40 + "Total bytes\n12345678",
+        "id,phone\n1,{0}\n\nid,bytes\n1,12345678\n\nphone,id\n{0},12345678",
+    ],
+)
+def test_a_header_speaks_for_the_bare_numbers_of_its_column(template):
+    text, expected = template.format("4155552671"), template.format("[REDACTED:PHONE]")
+    assert redacted(text) == expected == redacted(expected)
+    wrapped = json.dumps({"ok": True, "table": text, "rows": 2})
+    assert json.loads(redacted(wrapped))["table"] == expected
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "phone_id,hotel,iphone,phone_calls,x\n12345678,12345678,12345678,12345678,1",
+        "sku,phone,x\n12345678,yes,1\n12345679,120,1",
+        ["id,phone,x", "1,12345678,1"],
+    ],
+)
+def test_other_columns_and_other_texts_keep_their_numbers(value):
+    assert redacted(value) == value

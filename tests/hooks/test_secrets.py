@@ -88,3 +88,43 @@ def test_look_alikes_are_left_alone(text):
 def test_the_noisy_kinds_are_opt_in(kind, before, secret):
     assert redacted(before + secret) == before + secret
     assert redacted(before + secret, "secrets", alsoDetect=[kind]) == f"{before}[REDACTED:{kind.upper()}]"
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("curl -u ann:{} https://example.com", "hunter2"),
+        ("curl -sSu ann:{}; ls", "p:w!d"),
+        ("x=$(curl https://example.com -uann:{})", "1234"),
+        ("curl --user=ann:{} x", "hunter2"),
+        ('curl -H "Accept: a;q=1" "http://x/?a&b" \\\n  --user "ann:{}" -d x', "two words"),
+        ("curl.exe --proxy-user 'ann:{}' x", 'a"b'),
+        ("curl -u ann:'{}' x", "a;b"),
+        ("curl -U ann:{0} -u bo:{0} x", "hunter2"),
+        ("run(['curl', '-s', '-u', 'ann:{}', url])", "hunter2"),
+    ],
+)
+def test_a_password_given_to_curl_is_masked_in_text_and_in_json_text(template, secret):
+    text, expected = template.format(secret), template.format("[REDACTED:URL_PASSWORD]")
+    assert redacted(text) == expected == redacted(expected)
+    assert json.loads(redacted(json.dumps({"command": text}))) == {"command": expected}
+
+
+def test_a_password_is_masked_in_a_list_of_curls_arguments():
+    assert redacted(["curl", "-u", "ann:hunter2"]) == ["curl", "-u", "ann:[REDACTED:URL_PASSWORD]"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "curl -s x | docker run -u 1000:1000 image; curl x && docker exec --user app:app c",
+        "curl x\ndate -u +%H:%M",
+        ["Install curl first.", "docker run -u 1000:1000 image"],
+        ["apt install curl", "docker run -u 1000:1000 image"],
+        'Install "curl" first.\ndocker run -u 1000:1000 image',
+        'curl -u "$USER:$TOKEN" -u ann:${PASSWORD} -u "ann:$(cat file)" -u ann https://example.com:8443',
+        'curl --user-agent bot:1 -u "key:" -H "Accept: text/plain"',
+    ],
+)
+def test_other_programs_users_and_curls_variables_are_left_alone(value):
+    assert redacted(value) == value

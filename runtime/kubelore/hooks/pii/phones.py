@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import phonenumbers
 
+from kubelore.hooks.pii.columns import phone_cells
 from kubelore.hooks.pii.context import stands_alone, words_before
 from kubelore.hooks.redaction.patterns import Folded, Pattern
 
@@ -56,6 +57,7 @@ _IN_PROSE_AFTER = re.compile(r"$|[\n\x00]| \||[,.?!;]?(?: [A-Za-z]|\s*$|[\n\x00]
 
 
 def phones(folded: Folded) -> Iterator[tuple[int, int]]:
+    yield from phone_cells(folded)
     for start, end, _ in _NORTH_AMERICAN.find(folded):
         if stands_alone(folded, start, end) or _NAMED_AFTER.match(folded.text, end):
             yield start, end

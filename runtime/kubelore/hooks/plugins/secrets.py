@@ -1,11 +1,12 @@
 """`kubelore.secrets`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, get_args
 
 from pydantic import Field
 
+from kubelore.hooks.redaction.curl import curl_passwords
 from kubelore.hooks.redaction.patterns import Folded, Pattern
 from kubelore.hooks.redaction.redactor import Redactor, RedactorConfig
 from kubelore.hooks.redaction.spans import Span
@@ -68,7 +69,7 @@ _PATTERNS: dict[Usual | OptIn, list[str]] = {
     "hex": [r"\b[0-9a-fA-F]{32,}\b"],
     "base64": [r"[A-Za-z0-9+/]{40,}={0,2}"],
 }
-_VARIABLE = re.compile(r"\$\{.*\}|\$[A-Z_]+|\{.*\}|<.*>|%s|\*+")
+_VARIABLE = re.compile(r"\$\{.*\}|\$\(.*|\$[A-Z_]+|\{.*\}|<.*>|%s|\*+")
 _LOOKALIKES = {
     "url_password": re.compile(rf"{_VARIABLE.pattern}|\d+[?#].*"),  # The second is a port, and a query with an @.
     "bearer_token": re.compile(
@@ -96,12 +97,16 @@ class Secrets(Redactor):
     def __init__(self, config: SecretsConfig) -> None:
         super().__init__(config)
         kinds = [kind for kind in _PATTERNS if kind in (*config.detect, *config.also_detect)]
-        self._patterns = [(kind, Pattern(pattern)) for kind in kinds for pattern in _PATTERNS[kind]]
+        self._finders: list[tuple[Usual | OptIn, Callable[[Folded], Iterator[tuple[int, int, str]]]]] = [
+            (kind, Pattern(pattern).find) for kind in kinds for pattern in _PATTERNS[kind]
+        ]
+        if "url_password" in kinds:
+            self._finders.append(("url_password", curl_passwords))
 
     def find(self, text: str) -> Iterator[Span]:
         folded = Folded(text)
-        for kind, pattern in self._patterns:
+        for kind, find in self._finders:
             lookalike = _LOOKALIKES.get(kind)
-            for start, end, value in pattern.find(folded):
+            for start, end, value in find(folded):
                 if not (lookalike and lookalike.fullmatch(value)):
                     yield Span(start, end, kind.upper())
