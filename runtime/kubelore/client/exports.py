@@ -36,7 +36,7 @@ def write_export(connection: Connection, namespace_id: str, subject_id: str | No
 def read_export(file: BinaryIO, name: str) -> Iterator[Placed]:
     """The records of an export, or of plain lines."""
     try:
-        yield from _records(json_text(io.BufferedReader(file)), name)  # type: ignore[type-var]
+        yield from _records(json_text(io.BufferedReader(file)), name)  # type: ignore[arg-type]
     except UnicodeError:
         yield name, InvalidInput("not UTF-8 text; save the file as UTF-8")
 
