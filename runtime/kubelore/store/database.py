@@ -24,9 +24,9 @@ __all__ = ["Connection", "Contention", "Database", "insert", "lock"]
 
 # One stuck transaction must not fill every pod's pool with waiters, which would starve all other tenants too.
 LOCK_WAIT = "20s"
-_BOUNDED = "SELECT set_config('lock_timeout', :wait, true)"
-_LOCK = sqlalchemy.text(f"{_BOUNDED}, pg_advisory_xact_lock(CAST(:key AS bigint))")
-_SHARED_LOCK = sqlalchemy.text(f"{_BOUNDED}, pg_advisory_xact_lock_shared(CAST(:key AS bigint))")
+_LOCKING = "SELECT set_config('lock_timeout', :wait, true), {}(key) FROM unnest(CAST(:keys AS bigint[])) key"
+_LOCK = sqlalchemy.text(_LOCKING.format("pg_advisory_xact_lock"))
+_SHARED_LOCK = sqlalchemy.text(_LOCKING.format("pg_advisory_xact_lock_shared"))
 
 
 class Database:
@@ -88,14 +88,14 @@ def insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.I
     return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
 
 
-def lock(connection: Connection, name: str, *, exclusive: bool = True, patient: bool = False) -> None:
-    """Take a named lock until the transaction ends, which is safe behind a pooler. SQLite has one writer anyway.
+def lock(connection: Connection, *names: str, exclusive: bool = True, patient: bool = False) -> None:
+    """Take named locks in turn, until the transaction ends: that is safe behind a pooler. SQLite has one writer.
 
     Unless `patient`, the transaction from here on waits no longer than LOCK_WAIT for any lock.
     """
     if connection.dialect.name == "postgresql":
-        key = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
-        connection.execute(_LOCK if exclusive else _SHARED_LOCK, {"key": key, "wait": "0" if patient else LOCK_WAIT})
+        keys = [int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True) for name in names]
+        connection.execute(_LOCK if exclusive else _SHARED_LOCK, {"keys": keys, "wait": "0" if patient else LOCK_WAIT})
 
 
 def _parse_url(text: str) -> URL:

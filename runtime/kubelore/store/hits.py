@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from kubelore.store import lineage
 from kubelore.store.batching import among
@@ -12,14 +12,17 @@ from kubelore.store.entities import Stored
 from kubelore.store.tables.core import entities, links
 
 _BY_SEQ = select(entities).where(among(entities.c.seq, bindparam("seqs")))
-_TASKS = (
-    select(links.c.task)
-    .join(entities, lineage.CURRENT)
-    .where(entities.c.seq == bindparam("seq"), links.c.task != "")
-    .distinct()
-    .order_by(links.c.task)
-    .limit(bindparam("most"))
+_NUMBERED_TASKS = (
+    select(
+        links.c.entity_seq,
+        links.c.task,
+        func.row_number().over(partition_by=links.c.entity_seq, order_by=links.c.task).label("place"),
+    )
+    .where(among(links.c.entity_seq, bindparam("seqs")), links.c.task != "", lineage.IS_CURRENT)
+    .group_by(links.c.entity_seq, links.c.task)
+    .subquery()
 )
+_TASKS = select(_NUMBERED_TASKS).where(_NUMBERED_TASKS.c.place <= bindparam("most")).order_by(_NUMBERED_TASKS.c.place)
 
 
 def rows(conn: Connection, namespace: str, seqs: Collection[int], *, lock: bool = False) -> list[Stored]:
@@ -32,6 +35,6 @@ def rows(conn: Connection, namespace: str, seqs: Collection[int], *, lock: bool 
 def tasks(conn: Connection, seqs: Collection[int], *, most: int = 2**31 - 1) -> dict[int, list[str]]:
     """The distinct tasks of the runs behind each entity's present text."""
     found: dict[int, list[str]] = defaultdict(list)
-    for seq in seqs:
-        found[seq] = list(conn.scalars(_TASKS, {"seq": seq, "most": most}))
+    for seq, task, _ in conn.execute(_TASKS, {"seqs": seqs, "most": most}) if seqs else ():
+        found[seq].append(task)
     return found

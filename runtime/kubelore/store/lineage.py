@@ -14,11 +14,11 @@ Role = Literal["wrote", "merged", "supports"]
 OUTSIDE = ""
 _ITS_ENTITY = links.c.entity_seq == entities.c.seq
 CURRENT = _ITS_ENTITY & (links.c.text_version == entities.c.text_version)
+# The same as a condition on `links` alone, for queries whose join would take longer to plan than to run.
+IS_CURRENT = links.c.text_version == select(entities.c.text_version).where(_ITS_ENTITY).scalar_subquery()
 _CURRENT_SOURCES = (
     select(links.c.entity_seq, links.c.source)
-    .where(among(links.c.entity_seq, bindparam("seqs")), links.c.source != OUTSIDE)
-    # A join would take longer to plan than this takes to run.
-    .where(select(links.c.text_version == entities.c.text_version).where(_ITS_ENTITY).scalar_subquery())
+    .where(among(links.c.entity_seq, bindparam("seqs")), links.c.source != OUTSIDE, IS_CURRENT)
     .distinct()
     .order_by(links.c.entity_seq, links.c.source)
     .limit(bindparam("most"))

@@ -23,8 +23,7 @@ def lock_entities(
         return
     if len(fingerprints) > _MOST_NAMED:
         return
-    for fingerprint in sorted(fingerprints):
-        lock(conn, f"entity:{namespace}:{fingerprint.hex()}")
+    lock(conn, *(f"entity:{namespace}:{fingerprint.hex()}" for fingerprint in sorted(fingerprints)))
     own = entities.c.namespace == namespace
     named = or_(
         own & LIVE & entities.c.fingerprint.in_(fingerprints), own & entities.c.id.in_(ids), entities.c.seq.in_(seqs)
