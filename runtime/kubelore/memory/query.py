@@ -39,4 +39,7 @@ def vector(door: Door, query: str) -> Vectors | None:
         query = "\n".join(str(each.get("content")) for each in door.run_hook("llm_pre_call", whole).messages)
     texts, weights = zip(*windows(query), strict=True)
     rows = door.embed(texts)
-    return None if rows is None else unit_rows([np.average(rows, axis=0, weights=weights)], 1)[0]
+    if rows is None:
+        return None
+    mean: Vectors = rows[0] if len(rows) == 1 else unit_rows([np.average(rows, axis=0, weights=weights)], 1)[0]
+    return mean

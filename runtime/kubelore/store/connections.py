@@ -1,6 +1,5 @@
 """The pool of connections. Driver errors become Kubelore's own here."""
 
-import selectors
 import sqlite3
 import threading
 import time
@@ -74,11 +73,12 @@ class Pool:
 
 
 def _refuse_closed(connection: Any, *_: object) -> None:
-    """An idle connection has something to read only if it was closed. Unlike a ping, this costs no round trip."""
-    with selectors.DefaultSelector() as watch:
-        watch.register(connection.fileno(), selectors.EVENT_READ)
-        if watch.select(0):
-            raise exc.DisconnectionError
+    """Notice that the server has hung up, without the round trip of a ping. Its reason comes first, then the end."""
+    try:
+        connection.pgconn.consume_input()
+        connection.pgconn.consume_input()
+    except connection.OperationalError:
+        raise exc.DisconnectionError from None
 
 
 def _unavailable(error: exc.DBAPIError) -> str:
