@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
 from kubelore.api.retention import RetentionRun, RunState
 from kubelore.errors import KubeloreError
@@ -123,16 +124,19 @@ class _Sweep:
         stages.decide()
         if warning := unstamped_warning(self._run.rules, stages.unstamped, stages.scanned):
             self._warnings.append(warning)
-        if warning := self._turn.commit(self._limit):
+        with self._turn.door.database.read() as conn:
+            listed = runs.counts(conn, self._run)
+        if warning := self._turn.commit(partial(self._limit, listed.get("deleted", 0))):
             self._warnings.append(warning)
-        if not self._order.dry_run:
+        if not self._order.dry_run and "deleted" in listed:
             stages.delete()
-        stages.flag()
+        if "flagged" in listed:
+            stages.flag()
 
-    def _limit(self, conn: Connection) -> str | None:
+    def _limit(self, due: int, conn: Connection) -> str | None:
         order, run, scanned = self._order, self._run, self._stages.scanned
         runs.change(conn, run.seq, counts={"scanned": scanned})
-        due, percent = runs.counts(conn, run).get("deleted", 0), order.plan.max_delete_percent
+        percent = order.plan.max_delete_percent
         if order.approved or due <= ALWAYS_ALLOWED or due * 100 <= percent * scanned:
             return None
         excess = f"deleting {due} of {scanned} entities is more than maxDeletePercent ({percent}) allows"
