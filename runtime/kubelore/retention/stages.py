@@ -14,6 +14,7 @@ from kubelore.store import cascades, deciding, runs, sweeping, versions
 from kubelore.store.batching import chunks
 from kubelore.store.database import Connection
 from kubelore.store.runs import Row, Run
+from kubelore.store.versions import Deleted
 
 WINDOW = 50_000
 BATCH = 2_000
@@ -46,12 +47,12 @@ class Stages:
                 turn.commit(partial(self._by_cascade, window))
         self._ask_hooks("deletes")
 
-    def delete(self) -> None:
+    def delete(self, listed: int) -> None:
         """Each batch keeps writers out, so that none can join a text between its last check and its deletion."""
         for seqs in self._turn.batches(self._run, "cascades", CASCADES_PER_BATCH):
             self._door.runtime.deferred.flush()
-            self._turn.commit(partial(self._cascade, seqs), exclusive=True)
-        for seqs in self._turn.batches(self._run, "deletes", BATCH):
+            listed -= len(self._turn.commit(partial(self._cascade, seqs), exclusive=True))
+        for seqs in self._turn.batches(self._run, "deletes", BATCH) if listed else ():
             self._door.runtime.deferred.flush()
             self._turn.commit(partial(self._delete, seqs), exclusive=True)
 
@@ -91,18 +92,19 @@ class Stages:
                     errors[row["seq"]] = str(error)[:_ERROR_LENGTH]
             self._turn.commit(partial(runs.mark_errors, run=self._run, errors=errors))
 
-    def _cascade(self, seqs: Sequence[int], conn: Connection) -> None:
-        if taken := self._delete(seqs, conn):
+    def _cascade(self, seqs: Sequence[int], conn: Connection) -> Deleted:
+        deleted = self._delete(seqs, conn)
+        if taken := {source for source in deleted.values() if source}:
             cascades.take(conn, self._run, taken, self._door.now())
             for derived in chunks(cascades.written_by(conn, self._run.namespace, taken), BATCH):
-                self._delete(derived, conn)
+                deleted |= self._delete(derived, conn)
+        return deleted
 
-    def _delete(self, seqs: Sequence[int], conn: Connection) -> set[str]:
-        """Returns the sources among those that it deleted."""
+    def _delete(self, seqs: Sequence[int], conn: Connection) -> Deleted:
         due, stamp = sweeping.still_due(self._run, seqs, self._turn.held(conn), "delete"), self._door.stamp()
         if deleted := versions.delete(conn, seqs, stamp, stamp.at + self._restore_window, due):
-            self._door.audit(conn, "delete", [entity_id for _, entity_id, _ in deleted], by="retention")
-        return {source for _, _, source in deleted if source}
+            self._door.audit(conn, "delete", list(deleted), by="retention")
+        return deleted
 
     def _with_flag(self, row: Row, *, hooked: bool) -> list[tuple[Row, dict[str, Any]]]:
         decision = decide(self._run.rules, row["type"], row["created_at"], row["last_accessed"], self._run.as_of)

@@ -129,7 +129,7 @@ class _Sweep:
         if warning := self._turn.commit(partial(self._limit, listed.get("deleted", 0))):
             self._warnings.append(warning)
         if not self._order.dry_run and "deleted" in listed:
-            stages.delete()
+            stages.delete(listed["deleted"])
         if "flagged" in listed:
             stages.flag()
 

@@ -9,6 +9,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
+from kubelore.jsontext import compact
 from kubelore.store.database import Connection
 
 T = TypeVar("T")
@@ -20,10 +21,10 @@ def chunks(values: Iterable[T], size: int = 2_000) -> Iterator[list[T]]:
         yield chunk
 
 
-def among(column: ColumnElement[int], numbers: Iterable[int] | BindParameter[Any]) -> ColumnElement[bool]:
-    """An IN with one parameter: binding thousands of numbers one by one takes longer than the statement."""
-    given = numbers if isinstance(numbers, BindParameter) else tuple(numbers)
-    return _Among(column, type_coerce(given, _Numbers())).as_comparison(1, 2)
+def among(column: ColumnElement[T], values: Iterable[T] | BindParameter[Any]) -> ColumnElement[bool]:
+    """An IN on an indexed number or name, with one parameter: binding hundreds takes longer than the statement."""
+    given = values if isinstance(values, BindParameter) else tuple(values)
+    return _Among(column, type_coerce(given, _Listed())).as_comparison(1, 2)
 
 
 def follow_indexes(conn: Connection) -> None:
@@ -35,13 +36,12 @@ def follow_indexes(conn: Connection) -> None:
         conn.exec_driver_sql("SET LOCAL enable_sort = off")
 
 
-class _Numbers(TypeDecorator[Iterable[int]]):
+class _Listed(TypeDecorator[Iterable[int | str]]):
     impl = Text
     cache_ok = True
 
-    def process_bind_param(self, value: Iterable[int] | None, dialect: Dialect) -> str:
-        listed = ",".join(map(str, value or ()))
-        return f"{{{listed}}}" if dialect.name == "postgresql" else f"[{listed}]"
+    def process_bind_param(self, value: Iterable[int | str] | None, dialect: Dialect) -> str:
+        return compact(list(value or ()))
 
 
 class _Among(FunctionElement[bool]):
@@ -50,8 +50,10 @@ class _Among(FunctionElement[bool]):
 
 @compiles(_Among)
 def _spell_among(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
-    column, numbers = (compiler.process(each, **options) for each in element.clauses)
-    if compiler.dialect.name == "postgresql":
-        # Behind a subquery the planner cannot count them, so it always walks the index, and in order.
-        return f"({column} = ANY(CAST((SELECT CAST({numbers} AS bigint[])) AS bigint[])))"
-    return f"({column} IN (SELECT value FROM json_each({numbers})))"
+    column, values = element.clauses
+    name, listed = compiler.process(column, **options), compiler.process(values, **options)
+    if compiler.dialect.name != "postgresql":
+        return f"({name} IN (SELECT value FROM json_each({listed})))"
+    # Behind a subquery the planner cannot count them, so it always walks the index, and in order.
+    value = "value" if column.type.python_type is str else "CAST(value AS bigint)"
+    return f"({name} = ANY(ARRAY(SELECT {value} FROM json_array_elements_text(CAST({listed} AS json)))))"

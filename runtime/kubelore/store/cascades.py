@@ -8,6 +8,7 @@ from sqlalchemy import BigInteger, ColumnElement, Select, delete, exists, func, 
 
 from kubelore.entities import TRAJECTORY
 from kubelore.store import lineage
+from kubelore.store.batching import among
 from kubelore.store.database import Connection, insert
 from kubelore.store.runs import Run
 from kubelore.store.tables.core import entities, links
@@ -50,7 +51,7 @@ def discard(conn: Connection, run: Run) -> None:
 
 def take(conn: Connection, run: Run, sources: Collection[str], at: datetime) -> None:
     """Record, in the transaction that deletes them, that these trajectories' texts must go."""
-    taken = _copy(run.namespace, run.seq) & lost.c.source.in_(sources)
+    taken = _copy(run.namespace, run.seq) & among(lost.c.source, sources)
     conn.execute(update(lost).where(taken).values(lost_at=at))
     lasting = select(lost.c.namespace, literal(LASTING), lost.c.source, lost.c.rule, lost.c.lost_at).where(taken)
     statement = insert(conn, lost).from_select(_COLUMNS, lasting)
@@ -60,7 +61,7 @@ def take(conn: Connection, run: Run, sources: Collection[str], at: datetime) -> 
 
 def written_by(conn: Connection, namespace: str, sources: Collection[str]) -> list[int]:
     named = (links.c.namespace == namespace) & NAMED
-    query = select(links.c.entity_seq).where(named, links.c.source.in_(sources), links.c.role != "supports")
+    query = select(links.c.entity_seq).where(named, among(links.c.source, sources), links.c.role != "supports")
     return sorted(set(conn.scalars(query).all()))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, bindparam, select, update
+from sqlalchemy import ColumnElement, bindparam, select, update
 
 from kubelore.entities import NewEntity, Provenance
 from kubelore.ids import new_id
@@ -12,6 +12,9 @@ from kubelore.store.batching import among
 from kubelore.store.database import Connection, insert
 from kubelore.store.entities import LIVE, Stored, source_of
 from kubelore.store.tables.core import entities, versions
+
+Deleted = dict[str, str | None]
+"""The ids of entities, each with its source if it is a trajectory."""
 
 NEXT = entities.c.version + 1
 _MADE = ["event", "operation_id", "provenance", "at"]
@@ -109,13 +112,13 @@ def restore(conn: Connection, row: Stored, stamp: Stamp) -> None:
 
 def delete(
     conn: Connection, seqs: Collection[int], stamp: Stamp, purge_after: datetime, *only: ColumnElement[bool]
-) -> Sequence[Row[int, str, str | None]]:
-    """Hide live entities, and return their seq, id and source. `only` is tested under each row's lock."""
+) -> Deleted:
+    """Hide live entities from every read. `only` is tested under each row's lock."""
     hidden = {"deleted_at": stamp.at, "deleted_by": stamp.provenance.operation_id, "purge_after": purge_after}
     hiding = update(entities).where(among(entities.c.seq, seqs), LIVE, *only).values(version=NEXT, **hidden)
     if deleted := conn.execute(hiding.returning(entities.c.seq, entities.c.id, entities.c.source)).all():
         record(conn, [seq for seq, _, _ in deleted], "DELETE", stamp)
-    return deleted
+    return {entity_id: source for _, entity_id, source in deleted}
 
 
 def record(conn: Connection, seqs: Collection[int], event: str, stamp: Stamp) -> None:
