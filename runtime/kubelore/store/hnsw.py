@@ -19,7 +19,7 @@ Rows = Sequence[Sequence[Any]]
 # Below this a scan is about as quick, and exact.
 LARGE_SHELF = 2_000
 MOST_DIMENSIONS = 4_000
-_BREADTH = 64
+_BREADTH = 100
 _MOST_VISITED = 5_000
 
 _NAME = re.compile(r"vectors_hnsw_(\d+)_\d")
