@@ -22,7 +22,7 @@ NOT_REDACTED = {"DATE_TIME", "TITLE", "AGE", "NRP", "DOMAIN_NAME"}
 STRUCTURED = {"CREDIT_CARD", "PHONE_NUMBER", "EMAIL_ADDRESS", "IBAN_CODE", "US_SSN", "IP_ADDRESS"}
 HOSTILE = [
     *("a", "1", "1 ", "1-", "1.", "a.", "a@", "a:", "\\", "\\n", "é", "Aa ", "1 Aa ", "4111 ", "://a:", "Bearer "),
-    *("-----BEGIN PRIVATE KEY-----", "a@b.co ", "1234567, ", "+44 20 7946 0958, ", "1 Aa St, "),
+    *("-----BEGIN PRIVATE KEY-----", "a@b.co ", "1234567, ", "+44 20 7946 0958, ", "1 Aa St, ", "phone\n"),
 ]
 
 

@@ -1,11 +1,13 @@
 """Filtered recall beside the peer, and at ten times the size."""
 
 import itertools
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -49,26 +51,31 @@ def run(bench: Bench) -> Iterator[Row]:
 
 def beside_the_peer(engine: Engine, peer: Peer) -> Iterator[Row]:
     for name, filters, target in (("type (90%)", BY_TYPE, 8), ("metadata (10%)", BY_TEAM, None)):
-
-        def theirs(number: int, filters: Mapping[str, str] = filters) -> float:
-            return peer.ask("search", query=recall_data.query(number), filters=filters)
-
-        took = in_turns({"ours": timer(engine, ONE, filters), "peer": theirs}, RUNS)
-        ratio = took["peer"] / took["ours"]
-        yield Row(
-            f"Recall, top 10 of 100,000, filtered by {name}, p50",
-            f"{took['ours'] * 1e3:.1f} ms",
-            f"peer: {took['peer'] * 1e3:.1f} ms",
-            f"{ratio:.1f} times as fast",
-            *((f"{target} times", ratio >= target) if target else ()),
-        )
+        yield _compared(f"Recall, top 10 of 100,000, filtered by {name}, p50", engine, peer, filters, target)
         yield found_of_exact(engine, ONE, filters)
+    with _embedding_on_every_core(engine):
+        yield _compared("By type, with the embedder on every core as the peer's is", engine, peer, BY_TYPE, 8)
     began, recall = time.process_time(), timer(engine, ONE, BY_TYPE)
     for number in range(RUNS):
         recall(number)
     engine.runtime.deferred.flush()
     yield Row("CPU of the runtime for one recall", f"{(time.process_time() - began) / RUNS * 1e3:.1f} ms")
     yield Row("Disk for one entity, with its vector, keywords and indexes", f"{_bytes(engine) / 100_000 / 1e3:.1f} kB")
+
+
+def _compared(work: str, engine: Engine, peer: Peer, filters: Mapping[str, str], target: int | None) -> Row:
+    def theirs(number: int) -> float:
+        return peer.ask("search", query=recall_data.query(number), filters=filters)
+
+    took = in_turns({"ours": timer(engine, ONE, filters), "peer": theirs}, RUNS)
+    ratio = took["peer"] / took["ours"]
+    figures = f"{took['ours'] * 1e3:.1f} ms", f"peer: {took['peer'] * 1e3:.1f} ms", f"{ratio:.1f} times as fast"
+    return Row(work, *figures, *((f"{target} times", ratio >= target) if target else ()))
+
+
+def _embedding_on_every_core(engine: Engine) -> AbstractContextManager:
+    with patch.dict(os.environ, KUBELORE_EMBEDDER_THREADS=str(os.cpu_count())):
+        return patch.object(engine.runtime, "embedder", open_embedder(engine.settings))
 
 
 def at_a_million(small: Engine, large: Engine, namespaces: Sequence[str]) -> Iterator[Row]:
