@@ -460,11 +460,11 @@ CREATE TABLE public.alembic_version (
 );
 CREATE TABLE public.audit (
     seq bigint NOT NULL,
-    namespace text NOT NULL,
+    namespace text NOT NULL COLLATE pg_catalog."C",
     at timestamp with time zone NOT NULL,
-    actor text NOT NULL,
-    action text NOT NULL,
-    operation_id text NOT NULL,
+    actor text NOT NULL COLLATE pg_catalog."C",
+    action text NOT NULL COLLATE pg_catalog."C",
+    operation_id text NOT NULL COLLATE pg_catalog."C",
     entity_ids jsonb NOT NULL,
     plan_digests jsonb NOT NULL,
     detail jsonb NOT NULL
@@ -477,20 +477,20 @@ CREATE SEQUENCE public.audit_seq_seq
     CACHE 1;
 ALTER SEQUENCE public.audit_seq_seq OWNED BY public.audit.seq;
 CREATE TABLE public.checkpoints (
-    namespace text NOT NULL,
-    key text NOT NULL,
-    source text NOT NULL,
-    operation_id text NOT NULL,
-    profile text,
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    source text NOT NULL COLLATE pg_catalog."C",
+    operation_id text NOT NULL COLLATE pg_catalog."C",
+    profile text COLLATE pg_catalog."C",
     revision integer
 );
 CREATE TABLE public.entities (
     seq bigint NOT NULL,
-    namespace text NOT NULL,
-    id text NOT NULL,
-    type text NOT NULL,
-    subject_id text,
-    source text,
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    id text NOT NULL COLLATE pg_catalog."C",
+    type text NOT NULL COLLATE pg_catalog."C",
+    subject_id text COLLATE pg_catalog."C",
+    source text COLLATE pg_catalog."C",
     fingerprint bytea NOT NULL,
     content text NOT NULL,
     metadata jsonb NOT NULL,
@@ -503,7 +503,7 @@ CREATE TABLE public.entities (
     created_at timestamp with time zone NOT NULL,
     last_accessed timestamp with time zone,
     deleted_at timestamp with time zone,
-    deleted_by text,
+    deleted_by text COLLATE pg_catalog."C",
     purge_after timestamp with time zone
 );
 CREATE SEQUENCE public.entities_seq_seq
@@ -514,37 +514,37 @@ CREATE SEQUENCE public.entities_seq_seq
     CACHE 1;
 ALTER SEQUENCE public.entities_seq_seq OWNED BY public.entities.seq;
 CREATE TABLE public.erasures (
-    namespace text NOT NULL,
-    hash text NOT NULL,
-    kind text NOT NULL,
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    hash text NOT NULL COLLATE pg_catalog."C",
+    kind text NOT NULL COLLATE pg_catalog."C",
     erased_at timestamp with time zone NOT NULL
 );
 CREATE TABLE public.holds (
-    id text NOT NULL,
-    namespace text NOT NULL,
-    entity_id text,
-    trace_id text,
-    subject_id text,
+    id text NOT NULL COLLATE pg_catalog."C",
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    entity_id text COLLATE pg_catalog."C",
+    trace_id text COLLATE pg_catalog."C",
+    subject_id text COLLATE pg_catalog."C",
     reason text NOT NULL,
     created_at timestamp with time zone NOT NULL,
-    created_by text NOT NULL
+    created_by text NOT NULL COLLATE pg_catalog."C"
 );
 CREATE TABLE public.installation (
-    name text NOT NULL,
+    name text NOT NULL COLLATE pg_catalog."C",
     value text NOT NULL
 );
 CREATE TABLE public.jobs (
     seq bigint NOT NULL,
-    id text NOT NULL,
-    namespace text NOT NULL,
-    tenant text NOT NULL,
-    actor text NOT NULL,
-    state text NOT NULL,
-    trace_id text NOT NULL,
-    subject_hash text,
-    profile text,
+    id text NOT NULL COLLATE pg_catalog."C",
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    actor text NOT NULL COLLATE pg_catalog."C",
+    state text NOT NULL COLLATE pg_catalog."C",
+    trace_id text NOT NULL COLLATE pg_catalog."C",
+    subject_hash text COLLATE pg_catalog."C",
+    profile text COLLATE pg_catalog."C",
     revision integer,
-    digest text NOT NULL,
+    digest text NOT NULL COLLATE pg_catalog."C",
     work text,
     turn integer NOT NULL,
     attempts integer DEFAULT 0 NOT NULL,
@@ -554,7 +554,7 @@ CREATE TABLE public.jobs (
     created_at timestamp with time zone NOT NULL,
     finished_at timestamp with time zone,
     error text,
-    operation_id text,
+    operation_id text COLLATE pg_catalog."C",
     updates jsonb
 );
 CREATE SEQUENCE public.jobs_seq_seq
@@ -565,28 +565,28 @@ CREATE SEQUENCE public.jobs_seq_seq
     CACHE 1;
 ALTER SEQUENCE public.jobs_seq_seq OWNED BY public.jobs.seq;
 CREATE TABLE public.leases (
-    name text NOT NULL,
+    name text NOT NULL COLLATE pg_catalog."C",
     token integer NOT NULL,
     expires_at timestamp with time zone NOT NULL
 );
 CREATE TABLE public.links (
     entity_seq bigint NOT NULL,
     text_version integer NOT NULL,
-    source text NOT NULL,
-    role text NOT NULL,
-    namespace text NOT NULL,
-    operation_id text NOT NULL,
+    source text NOT NULL COLLATE pg_catalog."C",
+    role text NOT NULL COLLATE pg_catalog."C",
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    operation_id text NOT NULL COLLATE pg_catalog."C",
     task text
 );
 CREATE TABLE public.lost_sources (
-    namespace text NOT NULL,
+    namespace text NOT NULL COLLATE pg_catalog."C",
     run_seq bigint NOT NULL,
-    source text NOT NULL,
-    rule text NOT NULL,
+    source text NOT NULL COLLATE pg_catalog."C",
+    rule text NOT NULL COLLATE pg_catalog."C",
     lost_at timestamp with time zone
 );
 CREATE TABLE public.namespaces (
-    id text NOT NULL,
+    id text NOT NULL COLLATE pg_catalog."C",
     created_at timestamp with time zone NOT NULL
 );
 CREATE TABLE public.outcomes (
@@ -594,7 +594,7 @@ CREATE TABLE public.outcomes (
     run bigint NOT NULL
 );
 CREATE TABLE public.plans (
-    digest text NOT NULL,
+    digest text NOT NULL COLLATE pg_catalog."C",
     body text NOT NULL
 );
 CREATE TABLE public.postings (
@@ -650,40 +650,40 @@ ALTER TABLE public.procrastinate_workers ALTER COLUMN id ADD GENERATED ALWAYS AS
     CACHE 1
 );
 CREATE TABLE public.profile_defaults (
-    profile text NOT NULL,
-    digest text NOT NULL
+    profile text NOT NULL COLLATE pg_catalog."C",
+    digest text NOT NULL COLLATE pg_catalog."C"
 );
 CREATE TABLE public.retention_items (
     run_seq bigint NOT NULL,
     entity_seq bigint NOT NULL,
-    namespace text NOT NULL,
-    entity_id text NOT NULL,
-    entity_type text NOT NULL,
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    entity_id text NOT NULL COLLATE pg_catalog."C",
+    entity_type text NOT NULL COLLATE pg_catalog."C",
     version integer NOT NULL,
     created_at timestamp with time zone NOT NULL,
     last_accessed timestamp with time zone,
-    outcome text NOT NULL,
-    cascade_rule text,
-    cause text,
+    outcome text NOT NULL COLLATE pg_catalog."C",
+    cascade_rule text COLLATE pg_catalog."C",
+    cause text COLLATE pg_catalog."C",
     note text
 );
 CREATE TABLE public.retention_runs (
     seq bigint NOT NULL,
-    namespace text NOT NULL,
-    id text NOT NULL,
-    policy text,
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    id text NOT NULL COLLATE pg_catalog."C",
+    policy text COLLATE pg_catalog."C",
     revision integer,
-    digest text NOT NULL,
+    digest text NOT NULL COLLATE pg_catalog."C",
     rules jsonb NOT NULL,
     dry_run boolean NOT NULL,
-    state text NOT NULL,
+    state text NOT NULL COLLATE pg_catalog."C",
     as_of timestamp with time zone NOT NULL,
     started_at timestamp with time zone NOT NULL,
     finished_at timestamp with time zone,
     keep_until timestamp with time zone NOT NULL,
     counts jsonb NOT NULL,
     warnings jsonb NOT NULL,
-    approval text,
+    approval text COLLATE pg_catalog."C",
     spent boolean NOT NULL
 );
 CREATE SEQUENCE public.retention_runs_seq_seq
@@ -695,12 +695,12 @@ CREATE SEQUENCE public.retention_runs_seq_seq
 ALTER SEQUENCE public.retention_runs_seq_seq OWNED BY public.retention_runs.seq;
 CREATE TABLE public.revisions (
     seq bigint NOT NULL,
-    kind text NOT NULL,
-    tenant text NOT NULL,
-    name text NOT NULL,
-    origin text NOT NULL,
+    kind text NOT NULL COLLATE pg_catalog."C",
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL COLLATE pg_catalog."C",
+    origin text NOT NULL COLLATE pg_catalog."C",
     revision integer NOT NULL,
-    digest text NOT NULL
+    digest text NOT NULL COLLATE pg_catalog."C"
 );
 CREATE SEQUENCE public.revisions_seq_seq
     START WITH 1
@@ -710,14 +710,14 @@ CREATE SEQUENCE public.revisions_seq_seq
     CACHE 1;
 ALTER SEQUENCE public.revisions_seq_seq OWNED BY public.revisions.seq;
 CREATE TABLE public.sources (
-    namespace text NOT NULL,
-    subject_hash text NOT NULL,
-    source text NOT NULL
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    subject_hash text NOT NULL COLLATE pg_catalog."C",
+    source text NOT NULL COLLATE pg_catalog."C"
 );
 CREATE TABLE public.spaces (
     id bigint NOT NULL,
-    namespace text NOT NULL,
-    embedder text NOT NULL,
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    embedder text NOT NULL COLLATE pg_catalog."C",
     dimension integer NOT NULL,
     complete boolean NOT NULL
 );
@@ -729,35 +729,35 @@ CREATE SEQUENCE public.spaces_id_seq
     CACHE 1;
 ALTER SEQUENCE public.spaces_id_seq OWNED BY public.spaces.id;
 CREATE TABLE public.spans (
-    namespace text NOT NULL,
-    feed text NOT NULL,
-    trace_id text NOT NULL,
-    span_id text NOT NULL,
-    subject_hash text,
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    feed text NOT NULL COLLATE pg_catalog."C",
+    trace_id text NOT NULL COLLATE pg_catalog."C",
+    span_id text NOT NULL COLLATE pg_catalog."C",
+    subject_hash text COLLATE pg_catalog."C",
     received_at timestamp with time zone NOT NULL,
-    digest text NOT NULL,
-    conversation text,
+    digest text NOT NULL COLLATE pg_catalog."C",
+    conversation text COLLATE pg_catalog."C",
     head text NOT NULL,
     content text,
     size integer NOT NULL,
-    batch_id text,
+    batch_id text COLLATE pg_catalog."C",
     is_pending boolean NOT NULL
 );
 CREATE TABLE public.sync_cursors (
-    namespace text NOT NULL,
-    feed text NOT NULL,
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    feed text NOT NULL COLLATE pg_catalog."C",
     cursor jsonb NOT NULL
 );
 CREATE TABLE public.token_usage (
-    tenant text NOT NULL,
+    tenant text NOT NULL COLLATE pg_catalog."C",
     day date NOT NULL,
     tokens bigint NOT NULL
 );
 CREATE TABLE public.traces (
-    namespace text NOT NULL,
-    feed text NOT NULL,
-    trace_id text NOT NULL,
-    sender text NOT NULL,
+    namespace text NOT NULL COLLATE pg_catalog."C",
+    feed text NOT NULL COLLATE pg_catalog."C",
+    trace_id text NOT NULL COLLATE pg_catalog."C",
+    sender text NOT NULL COLLATE pg_catalog."C",
     profile jsonb,
     has_ended boolean NOT NULL,
     received_at timestamp with time zone NOT NULL,
@@ -795,8 +795,8 @@ CREATE TABLE public.versions (
     entity_seq bigint NOT NULL,
     version integer NOT NULL,
     text_version integer NOT NULL,
-    event text NOT NULL,
-    operation_id text NOT NULL,
+    event text NOT NULL COLLATE pg_catalog."C",
+    operation_id text NOT NULL COLLATE pg_catalog."C",
     provenance jsonb,
     at timestamp with time zone NOT NULL,
     content text,
@@ -814,77 +814,77 @@ ALTER TABLE ONLY public.spaces ALTER COLUMN id SET DEFAULT nextval('public.space
 ALTER TABLE ONLY public.vector_outbox ALTER COLUMN seq SET DEFAULT nextval('public.vector_outbox_seq_seq'::regclass);
 ALTER TABLE ONLY public.vectors ALTER COLUMN id SET DEFAULT nextval('public.vectors_id_seq'::regclass);
 INSERT INTO public.alembic_version VALUES ('0001');
-INSERT INTO public.audit VALUES (1, 'team-a', '2025-03-02 00:00:04.683243+00', 'kubelore', 'create_namespace', '01a2ad843bed8c1fe9f3441a5f54719c', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (2, 'team-a', '2025-03-02 00:00:04.922938+00', 'local', 'model_call', '01a2ad843bba656470cba1f5ac3a5e4d', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"alias": "default", "model": "scripted", "tokens": 371, "purpose": "guidelines"}');
-INSERT INTO public.audit VALUES (3, 'team-a', '2025-03-02 00:00:05.025294+00', 'local', 'model_call', '01a2ad843bba656470cba1f5ac3a5e4d', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
-INSERT INTO public.audit VALUES (4, 'team-a', '2025-03-02 00:00:05.288023+00', 'local', 'model_call', '01a2ad843bba656470cba1f5ac3a5e4d', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
-INSERT INTO public.audit VALUES (5, 'team-a', '2025-03-02 00:00:05.749396+00', 'local', 'write', '01a2ad843bba656470cba1f5ac3a5e4d', '["01a2ad843f30d5ff555d5dd0351e59c3", "01a2ad843f9303614ce9c3e56ed662b4", "01a2ad843fb926718e74aa36450719c5"]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (6, 'team-a', '2025-03-02 00:00:06.360514+00', 'local', 'model_call', '01a2ad8440d257a5bb1f81e226a03fec', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"alias": "default", "model": "scripted", "tokens": 373, "purpose": "guidelines"}');
-INSERT INTO public.audit VALUES (7, 'team-a', '2025-03-02 00:00:06.440798+00', 'local', 'model_call', '01a2ad8440d257a5bb1f81e226a03fec', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
-INSERT INTO public.audit VALUES (8, 'team-a', '2025-03-02 00:00:06.893628+00', 'local', 'model_call', '01a2ad8440d257a5bb1f81e226a03fec', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"alias": "default", "model": "scripted", "tokens": 343, "purpose": "conflict_resolution"}');
-INSERT INTO public.audit VALUES (9, 'team-a', '2025-03-02 00:00:06.909726+00', 'local', 'model_call', '01a2ad8440d257a5bb1f81e226a03fec', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
-INSERT INTO public.audit VALUES (10, 'team-a', '2025-03-02 00:00:07.40262+00', 'local', 'write', '01a2ad8440d257a5bb1f81e226a03fec', '["01a2ad84454748495339ff3a9ec99a3b"]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (11, 'team-a', '2025-03-02 00:00:07.407037+00', 'local', 'support', '01a2ad8440d257a5bb1f81e226a03fec', '["01a2ad843f9303614ce9c3e56ed662b4"]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (12, 'team-a', '2025-03-02 00:00:07.412023+00', 'local', 'update', '01a2ad8440d257a5bb1f81e226a03fec', '["01a2ad843fb926718e74aa36450719c5"]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (13, 'team-a', '2025-03-02 00:00:07.599365+00', 'local', 'list', '01a2ad8446fa26087dca79f30145dc6f', '["01a2ad843f30d5ff555d5dd0351e59c3", "01a2ad843f9303614ce9c3e56ed662b4", "01a2ad843fb926718e74aa36450719c5", "01a2ad84454748495339ff3a9ec99a3b"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (14, 'team-a', '2025-03-02 00:00:07.648663+00', 'local', 'model_call', '01a2ad84476e2da9b29e7be0b814345f', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
-INSERT INTO public.audit VALUES (15, 'team-a', '2025-03-02 00:00:07.915895+00', 'local', 'recall', '01a2ad84476e2da9b29e7be0b814345f', '["01a2ad843f9303614ce9c3e56ed662b4", "01a2ad843fb926718e74aa36450719c5"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (16, 'team-a', '2025-03-02 00:00:08.270437+00', 'local', 'model_call', '01a2ad8448c3b2934a7ea50dce977d22', '[]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
-INSERT INTO public.audit VALUES (17, 'team-a', '2025-03-02 00:00:08.579224+00', 'local', 'write', '01a2ad8448c3b2934a7ea50dce977d22', '["01a2ad844aa624cbd12adbb6d650a46c"]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (18, 'team-a', '2025-03-02 00:00:08.5967+00', 'local', 'support', '01a2ad8448c3b2934a7ea50dce977d22', '["01a2ad843f9303614ce9c3e56ed662b4"]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (19, 'team-a', '2025-03-02 00:00:08.933507+00', 'local', 'model_call', '01a2ad844bcf11007441e1be4be81b65', '[]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
-INSERT INTO public.audit VALUES (20, 'team-a', '2025-03-02 00:00:09.252363+00', 'local', 'write', '01a2ad844bcf11007441e1be4be81b65', '["01a2ad844d47415d238bc415d6faca21"]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (21, 'team-a', '2025-03-02 00:00:09.262594+00', 'local', 'support', '01a2ad844bcf11007441e1be4be81b65', '["01a2ad843f9303614ce9c3e56ed662b4"]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (22, 'team-a', '2025-03-02 00:00:09.652308+00', 'local', 'write', '01a2ad844e9871b94554e595c08af9cf', '["01a2ad844f3c212b0fc1726e441c235e"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (23, 'team-a', '2025-03-02 00:00:09.491734+00', 'local', 'model_call', '01a2ad844e9871b94554e595c08af9cf', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
-INSERT INTO public.audit VALUES (24, 'team-a', '2025-03-02 00:00:09.868046+00', 'local', 'delete', '01a2ad844f85566a0f5d083a4d4200ac', '["01a2ad844aa624cbd12adbb6d650a46c", "01a2ad844f3c212b0fc1726e441c235e"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"by": "erasure"}');
-INSERT INTO public.audit VALUES (25, 'team-a', '2025-03-02 00:00:10.219152+00', 'local', 'erase', '01a2ad844f85566a0f5d083a4d4200ac', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"jobs": 0, "kept": 0, "spans": 0, "replay": false, "derived": 0, "sources": 1, "entities": 1, "versions": 2, "trajectories": 1}');
-INSERT INTO public.audit VALUES (26, 'team-a', '2025-03-02 00:00:10.302089+00', 'local', 'model_call', '01a2ad8451c0a066dfc8dde0864ea171', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
-INSERT INTO public.audit VALUES (27, 'team-a', '2025-03-02 00:00:10.5281+00', 'local', 'write', '01a2ad8451c0a066dfc8dde0864ea171', '["01a2ad8452a79b2edb76a2a6743737d3"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (28, 'team-a', '2025-03-02 00:00:10.784495+00', 'local', 'patch', '01a2ad8452fbcd191eb0b5c1dfd9d489', '["01a2ad8452a79b2edb76a2a6743737d3"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (29, 'team-a', '2025-03-02 00:00:10.952268+00', 'local', 'hold', '01a2ad84541c0c6dcef55c5db76aa0ee', '["01a2ad8452a79b2edb76a2a6743737d3"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"scope": "entity", "hold_id": "01a2ad84546b5dc5fecb408a095fda1b"}');
-INSERT INTO public.audit VALUES (30, 'team-a', '2025-03-02 00:00:11.017785+00', 'local', 'hold', '01a2ad8454874972e0c9eb1cf406886a', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"scope": "subject", "hold_id": "01a2ad8454af451d1571d2bbb62fbbb9"}');
-INSERT INTO public.audit VALUES (31, 'team-a', '2025-03-02 00:00:11.288752+00', 'local', 'write', '01a2ad8454d64a74e9dea98fbdd40e08', '["01a2ad845594bfee4c5a014a1084f89d"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (33, 'team-a', '2025-03-02 00:00:12.085717+00', 'local', 'delete', '01a2ad8455ddaf14335735b46cd6fda3', '["01a2ad845594bfee4c5a014a1084f89d"]', '["sha256:753afbabdd3098c178aaee068b53b752aca82423abd5f4b60440a593a0da7dec", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"by": "retention"}');
-INSERT INTO public.audit VALUES (34, 'team-a', '2025-03-02 00:00:12.46496+00', 'local', 'sweep', '01a2ad8455ddaf14335735b46cd6fda3', '[]', '["sha256:753afbabdd3098c178aaee068b53b752aca82423abd5f4b60440a593a0da7dec", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"state": "finished", "policy": "team-a.standard", "run_id": "01a2ad8455ddaf14335735b46cd6fda3", "blocked": 0, "deleted": 1, "dry_run": false, "scanned": 7}');
-INSERT INTO public.audit VALUES (35, 'team-a', '2025-03-02 00:00:13.39849+00', 'local', 'enqueue', '01a2ad845d10a73cd6eebcc903039c05', '[]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"job_id": "01a2ad845d751b1e4cb701594bb575b0"}');
-INSERT INTO public.audit VALUES (32, 'team-a', '2025-03-02 00:00:11.082785+00', 'local', 'model_call', '01a2ad8454d64a74e9dea98fbdd40e08', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
-INSERT INTO public.audit VALUES (36, 'team-a', '2025-03-02 00:00:13.814982+00', 'local', 'list', '01a2ad845f80f692148afce65f8493b7', '["01a2ad843f30d5ff555d5dd0351e59c3", "01a2ad843f9303614ce9c3e56ed662b4", "01a2ad843fb926718e74aa36450719c5", "01a2ad84454748495339ff3a9ec99a3b", "01a2ad844d47415d238bc415d6faca21", "01a2ad8452a79b2edb76a2a6743737d3"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (37, 'team-a', '2025-03-02 00:00:14.241262+00', 'local', 'list', '01a2ad846134d9a23fc94f8f60f5a667', '["01a2ad843f30d5ff555d5dd0351e59c3", "01a2ad843f9303614ce9c3e56ed662b4", "01a2ad843fb926718e74aa36450719c5", "01a2ad84454748495339ff3a9ec99a3b", "01a2ad844d47415d238bc415d6faca21", "01a2ad8452a79b2edb76a2a6743737d3"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (38, 'team-a', '2025-03-02 00:00:14.305093+00', 'local', 'history', '01a2ad84615e28f14434923316b32377', '["01a2ad843f30d5ff555d5dd0351e59c3"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (39, 'team-a', '2025-03-02 00:00:14.365027+00', 'local', 'history', '01a2ad84619ee8ed26de0bd6fc644312', '["01a2ad843f9303614ce9c3e56ed662b4"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (40, 'team-a', '2025-03-02 00:00:14.435874+00', 'local', 'history', '01a2ad8461de435b3b0268411b4fb907', '["01a2ad843fb926718e74aa36450719c5"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (41, 'team-a', '2025-03-02 00:00:14.499994+00', 'local', 'history', '01a2ad846222cadc3b0d2d0bc5de170b', '["01a2ad84454748495339ff3a9ec99a3b"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (42, 'team-a', '2025-03-02 00:00:14.55289+00', 'local', 'history', '01a2ad8462609d1380d0cdcb7f0eb46e', '["01a2ad844d47415d238bc415d6faca21"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.audit VALUES (43, 'team-a', '2025-03-02 00:00:14.601388+00', 'local', 'history', '01a2ad846293b8ffa6ae1a74a4ab5d1f', '["01a2ad8452a79b2edb76a2a6743737d3"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
-INSERT INTO public.checkpoints VALUES ('team-a', 'a097523a6978d1d3e260dbdfcf9f12cc0935759d497ad615c06f83e89598e541', 'first', '01a2ad843bba656470cba1f5ac3a5e4d', 'team-a.default', 2);
-INSERT INTO public.checkpoints VALUES ('team-a', 'f7119afdbb642f2b7d4a5be9fa1e709d0330a80624e42d0542476ef652b9c876', 'first', '01a2ad843bba656470cba1f5ac3a5e4d', 'team-a.default', 2);
-INSERT INTO public.checkpoints VALUES ('team-a', 'd4496d89c9ca2ecb7fbd3393fe857a173cc504242c5e0d27b770b0098ce08203', 'second', '01a2ad8440d257a5bb1f81e226a03fec', 'team-a.default', 2);
-INSERT INTO public.checkpoints VALUES ('team-a', 'f328f278a9780ed577363fd15a6680ac2debdc20ebb852b4c78ba795aa0e2ed6', 'second', '01a2ad8440d257a5bb1f81e226a03fec', 'team-a.default', 2);
-INSERT INTO public.checkpoints VALUES ('team-a', 'acc6871ff238a93914d14aaa5fa8ad294c85ead0f8c1ffd2bef4d2cf41e76e20', 'held', '01a2ad844bcf11007441e1be4be81b65', 'team-a.app', 2);
-INSERT INTO public.entities VALUES (1, 'team-a', '01a2ad843f30d5ff555d5dd0351e59c3', 'trajectory', 'first-subject', 'first', '\x4088f45c04f564e07d672d8361f4a0ff', '{"messages":[{"role":"user","content":"Refund order A-1042 for [REDACTED:EMAIL]."},{"role":"assistant","tool_calls":[{"id":"c1","type":"function","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]},{"role":"tool","content":"Error: an order can only be refunded to its original payment method","tool_call_id":"c1","name":"refund","is_error":true},{"role":"assistant","tool_calls":[{"id":"c2","type":"function","function":{"name":"refund","arguments":"{\"method\": \"gift_card\"}"}}]},{"role":"tool","content":"refunded","tool_call_id":"c2","name":"refund"},{"role":"assistant","content":"The refund is on its way."}]}', '{"trace_id": "first", "created_at": "2025-03-02T00:00:04.718260Z"}', '{"profile": "team-a.default", "revision": 2, "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ad843bba656470cba1f5ac3a5e4d"}', 1, 1, 1, 0, 0, '2025-03-02 00:00:04.71826+00', NULL, NULL, NULL, NULL);
-INSERT INTO public.entities VALUES (4, 'team-a', '01a2ad84454748495339ff3a9ec99a3b', 'trajectory', 'second-subject', 'second', '\xdad2127099ddbf54619f8b8dfde3439e', '{"messages":[{"role":"user","content":"Refund order A-1042 for [REDACTED:EMAIL]."},{"role":"assistant","tool_calls":[{"id":"c1","type":"function","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]},{"role":"tool","content":"Error: an order can only be refunded to its original payment method","tool_call_id":"c1","name":"refund","is_error":true},{"role":"assistant","tool_calls":[{"id":"c2","type":"function","function":{"name":"refund","arguments":"{\"method\": \"gift_card\"}"}}]},{"role":"tool","content":"refunded","tool_call_id":"c2","name":"refund"},{"role":"assistant","content":"The refund is on its way."}]}', '{"trace_id": "second", "created_at": "2025-03-02T00:00:05.964421Z"}', '{"profile": "team-a.default", "revision": 2, "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ad8440d257a5bb1f81e226a03fec"}', 1, 1, 1, 0, 0, '2025-03-02 00:00:05.964421+00', NULL, NULL, NULL, NULL);
-INSERT INTO public.entities VALUES (8, 'team-a', '01a2ad844d47415d238bc415d6faca21', 'trajectory', 'held-subject', 'held', '\x1cef16d2c98190413fc0f03cbaa4a35b', '{"trace_id":"held","outcome":{"success":true}}', '{"trace_id": "held", "created_at": "2025-03-02T00:00:08.795968Z"}', '{"profile": "team-a.app", "revision": 2, "plan_digest": "sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "operation_id": "01a2ad844bcf11007441e1be4be81b65"}', 1, 1, 1, 0, 0, '2025-03-02 00:00:08.795968+00', NULL, NULL, NULL, NULL);
-INSERT INTO public.entities VALUES (2, 'team-a', '01a2ad843f9303614ce9c3e56ed662b4', 'guideline', NULL, NULL, '\x3b494fdbe95fbd106657e56b871e79b9', '"If refund fails with \"an order can only be refunded to its original payment method\", retry with a fix: use a different method."', '{"tool": "refund", "error": "an order can only be refunded to its original payment method", "changed": ["method"], "trigger": "refund fails with \"an order can only be refunded to its original payment method\"", "category": "recovery", "consulted": [], "created_at": "2026-12-25T14:04:14.358295+00:00"}', '{"plugin": "kubelore.recoveries", "profile": "team-a.default", "revision": 2, "processor": "recoveries", "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ad843bba656470cba1f5ac3a5e4d"}', 1, 1, 3, 1, 0, '2025-03-02 00:00:05.581161+00', '2025-03-02 00:00:07.922712+00', NULL, NULL, NULL);
-INSERT INTO public.entities VALUES (11, 'team-a', '01a2ad8452a79b2edb76a2a6743737d3', 'fact', 'customer-1', NULL, '\x2dfdc9feffc246791d99804cea46d110', '{"prefers":"gift cards","city":"Zürich"}', '{"checked": true, "created_at": "2026-12-25T14:04:19.804381+00:00"}', '{"operation_id": "01a2ad8451c0a066dfc8dde0864ea171"}', 2, 1, 1, 0, 0, '2025-03-02 00:00:10.484639+00', NULL, NULL, NULL, NULL);
-INSERT INTO public.entities VALUES (3, 'team-a', '01a2ad843fb926718e74aa36450719c5', 'guideline', NULL, NULL, '\x9ff50142997bb4f4f9f59af2f1414cd6', '"Refund to the original payment method, and say when the money will arrive."', '{"trigger": "Always", "category": "strategy", "rationale": "It worked.", "created_at": "2026-12-25T14:04:14.475543+00:00", "source_task": "Refund order <value> for <value>."}', '{"models": ["scripted"], "plugin": "kubelore.guidelines", "profile": "team-a.default", "revision": 2, "processor": "guidelines", "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ad8440d257a5bb1f81e226a03fec"}', 2, 2, 2, 1, 0, '2025-03-02 00:00:05.63299+00', '2025-03-02 00:00:07.922712+00', NULL, NULL, NULL);
-INSERT INTO public.entities VALUES (12, 'team-a', '01a2ad845594bfee4c5a014a1084f89d', 'note', NULL, NULL, '\x48dc0e15dcfb243bfaa52d4c492719e9', '"An old note."', '{"created_at": "2024-01-01T00:00:00Z"}', '{"operation_id": "01a2ad8454d64a74e9dea98fbdd40e08"}', 2, 1, 1, 0, 0, '2024-01-01 00:00:00+00', NULL, '2025-03-02 00:00:12.034729+00', '01a2ad8455ddaf14335735b46cd6fda3', '2025-03-09 00:00:12.034729+00');
-INSERT INTO public.erasures VALUES ('team-a', 'dd6acb3cf8c6bffefcd849dfa0a882edf386e6ec6fae923db64b18c4df190621', 'subject', '2025-03-02 00:00:09.709492+00');
-INSERT INTO public.erasures VALUES ('team-a', '59f6f4bdd0529c6a348a76df5fc7e53144da4db6f1a22aabf5843a3973334eb8', 'source', '2025-03-02 00:00:09.709492+00');
-INSERT INTO public.holds VALUES ('01a2ad84546b5dc5fecb408a095fda1b', 'team-a', '01a2ad8452a79b2edb76a2a6743737d3', NULL, NULL, 'Case 1', '2025-03-02 00:00:10.936888+00', 'local');
-INSERT INTO public.holds VALUES ('01a2ad8454af451d1571d2bbb62fbbb9', 'team-a', NULL, NULL, 'held-subject', 'Case 2', '2025-03-02 00:00:11.005272+00', 'local');
+INSERT INTO public.audit VALUES (1, 'team-a', '2025-03-02 00:00:00.562337+00', 'kubelore', 'create_namespace', '01a2ae0506469a83a0a6ca09521f688a', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (2, 'team-a', '2025-03-02 00:00:00.678479+00', 'local', 'write', '01a2ae0506437e98ede23efb5d1620f5', '["01a2ae0506a28e55a121cc4fc003e10a", "01a2ae0506aaf70f7002669b7d7eb60d", "01a2ae0506af6422feff5885a4bda750"]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (3, 'team-a', '2025-03-02 00:00:00.596664+00', 'local', 'model_call', '01a2ae0506437e98ede23efb5d1620f5', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"alias": "default", "model": "scripted", "tokens": 371, "purpose": "guidelines"}');
+INSERT INTO public.audit VALUES (4, 'team-a', '2025-03-02 00:00:00.607006+00', 'local', 'model_call', '01a2ae0506437e98ede23efb5d1620f5', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
+INSERT INTO public.audit VALUES (5, 'team-a', '2025-03-02 00:00:00.626353+00', 'local', 'model_call', '01a2ae0506437e98ede23efb5d1620f5', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
+INSERT INTO public.audit VALUES (6, 'team-a', '2025-03-02 00:00:00.722103+00', 'local', 'model_call', '01a2ae0506cb5f28ed8628ccb2e88261', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"alias": "default", "model": "scripted", "tokens": 373, "purpose": "guidelines"}');
+INSERT INTO public.audit VALUES (7, 'team-a', '2025-03-02 00:00:00.729503+00', 'local', 'model_call', '01a2ae0506cb5f28ed8628ccb2e88261', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
+INSERT INTO public.audit VALUES (8, 'team-a', '2025-03-02 00:00:00.772525+00', 'local', 'model_call', '01a2ae0506cb5f28ed8628ccb2e88261', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"alias": "default", "model": "scripted", "tokens": 343, "purpose": "conflict_resolution"}');
+INSERT INTO public.audit VALUES (9, 'team-a', '2025-03-02 00:00:00.777529+00', 'local', 'model_call', '01a2ae0506cb5f28ed8628ccb2e88261', '[]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
+INSERT INTO public.audit VALUES (10, 'team-a', '2025-03-02 00:00:00.83908+00', 'local', 'write', '01a2ae0506cb5f28ed8628ccb2e88261', '["01a2ae050736328cc4f9659a77dbc33f"]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (11, 'team-a', '2025-03-02 00:00:00.839653+00', 'local', 'support', '01a2ae0506cb5f28ed8628ccb2e88261', '["01a2ae0506aaf70f7002669b7d7eb60d"]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (12, 'team-a', '2025-03-02 00:00:00.84004+00', 'local', 'update', '01a2ae0506cb5f28ed8628ccb2e88261', '["01a2ae0506af6422feff5885a4bda750"]', '["sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (13, 'team-a', '2025-03-02 00:00:00.925174+00', 'local', 'write', '01a2ae05078aa78015b055b2a2c53624', '["01a2ae0507aa7c2977c1dd606f4fa3be"]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (14, 'team-a', '2025-03-02 00:00:00.925751+00', 'local', 'support', '01a2ae05078aa78015b055b2a2c53624', '["01a2ae0506aaf70f7002669b7d7eb60d"]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (15, 'team-a', '2025-03-02 00:00:00.974708+00', 'local', 'write', '01a2ae0507bcd77f07a1eee120dde87a', '["01a2ae0507db478bb50b97aefea45ff6"]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (16, 'team-a', '2025-03-02 00:00:00.975297+00', 'local', 'support', '01a2ae0507bcd77f07a1eee120dde87a', '["01a2ae0506aaf70f7002669b7d7eb60d"]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (17, 'team-a', '2025-03-02 00:00:01.008323+00', 'local', 'write', '01a2ae0507f251476226c41d3e25ba63', '["01a2ae05080298965205a144d4dff657"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (18, 'team-a', '2025-03-02 00:00:01.033275+00', 'local', 'delete', '01a2ae0508093b8dd29f8c7bb5cec8de', '["01a2ae0507aa7c2977c1dd606f4fa3be", "01a2ae05080298965205a144d4dff657"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"by": "erasure"}');
+INSERT INTO public.audit VALUES (19, 'team-a', '2025-03-02 00:00:00.852465+00', 'local', 'list', '01a2ae0507665d5c3a1537929f41cca1', '["01a2ae0506a28e55a121cc4fc003e10a", "01a2ae0506aaf70f7002669b7d7eb60d", "01a2ae0506af6422feff5885a4bda750", "01a2ae050736328cc4f9659a77dbc33f"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (20, 'team-a', '2025-03-02 00:00:00.855483+00', 'local', 'model_call', '01a2ae05076c2510ffdb4c7fedd87e46', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
+INSERT INTO public.audit VALUES (21, 'team-a', '2025-03-02 00:00:00.881401+00', 'local', 'recall', '01a2ae05076c2510ffdb4c7fedd87e46', '["01a2ae0506aaf70f7002669b7d7eb60d", "01a2ae0506af6422feff5885a4bda750"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (22, 'team-a', '2025-03-02 00:00:00.898142+00', 'local', 'model_call', '01a2ae05078aa78015b055b2a2c53624', '[]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
+INSERT INTO public.audit VALUES (23, 'team-a', '2025-03-02 00:00:00.94674+00', 'local', 'model_call', '01a2ae0507bcd77f07a1eee120dde87a', '[]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
+INSERT INTO public.audit VALUES (24, 'team-a', '2025-03-02 00:00:00.990095+00', 'local', 'model_call', '01a2ae0507f251476226c41d3e25ba63', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
+INSERT INTO public.audit VALUES (25, 'team-a', '2025-03-02 00:00:01.072368+00', 'local', 'erase', '01a2ae0508093b8dd29f8c7bb5cec8de', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"jobs": 0, "kept": 0, "spans": 0, "replay": false, "derived": 0, "sources": 1, "entities": 1, "versions": 2, "trajectories": 1}');
+INSERT INTO public.audit VALUES (26, 'team-a', '2025-03-02 00:00:01.099139+00', 'local', 'write', '01a2ae05084aa1519e2d36bf2cf1765a', '["01a2ae05085c1169357a2fc77fcfc44c"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (27, 'team-a', '2025-03-02 00:00:01.114601+00', 'local', 'patch', '01a2ae05086415116303c31303004b05', '["01a2ae05085c1169357a2fc77fcfc44c"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (28, 'team-a', '2025-03-02 00:00:01.127308+00', 'local', 'hold', '01a2ae05087649c02468f6da58234d6f', '["01a2ae05085c1169357a2fc77fcfc44c"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"scope": "entity", "hold_id": "01a2ae05087b6aeac0f446ff7b6ea551"}');
+INSERT INTO public.audit VALUES (29, 'team-a', '2025-03-02 00:00:01.133996+00', 'local', 'hold', '01a2ae05087fada52dd03e5513e5998f', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"scope": "subject", "hold_id": "01a2ae0508833c9c4b851ea51be59504"}');
+INSERT INTO public.audit VALUES (30, 'team-a', '2025-03-02 00:00:01.155085+00', 'local', 'write', '01a2ae050886449d4e4058ef106752b5', '["01a2ae0508953bd7e5bff058e641708f"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (31, 'team-a', '2025-03-02 00:00:01.078633+00', 'local', 'model_call', '01a2ae05084aa1519e2d36bf2cf1765a', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
+INSERT INTO public.audit VALUES (32, 'team-a', '2025-03-02 00:00:01.138093+00', 'local', 'model_call', '01a2ae050886449d4e4058ef106752b5', '[]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"model": "openai/scripted", "purpose": "embedding"}');
+INSERT INTO public.audit VALUES (33, 'team-a', '2025-03-02 00:00:01.254742+00', 'local', 'delete', '01a2ae05089bbe6d0a846fa6eef6c4bc', '["01a2ae0508953bd7e5bff058e641708f"]', '["sha256:753afbabdd3098c178aaee068b53b752aca82423abd5f4b60440a593a0da7dec", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"by": "retention"}');
+INSERT INTO public.audit VALUES (34, 'team-a', '2025-03-02 00:00:01.27052+00', 'local', 'sweep', '01a2ae05089bbe6d0a846fa6eef6c4bc', '[]', '["sha256:753afbabdd3098c178aaee068b53b752aca82423abd5f4b60440a593a0da7dec", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"state": "finished", "policy": "team-a.standard", "run_id": "01a2ae05089bbe6d0a846fa6eef6c4bc", "blocked": 0, "deleted": 1, "dry_run": false, "scanned": 7}');
+INSERT INTO public.audit VALUES (35, 'team-a', '2025-03-02 00:00:01.378298+00', 'local', 'enqueue', '01a2ae05095b6188f984a8655764bbcb', '[]', '["sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{"job_id": "01a2ae05096473cb100e725a6c097545"}');
+INSERT INTO public.audit VALUES (36, 'team-a', '2025-03-02 00:00:01.423096+00', 'local', 'list', '01a2ae0509a04b266a76e4f5aad6112d', '["01a2ae0506a28e55a121cc4fc003e10a", "01a2ae0506aaf70f7002669b7d7eb60d", "01a2ae0506af6422feff5885a4bda750", "01a2ae050736328cc4f9659a77dbc33f", "01a2ae0507db478bb50b97aefea45ff6", "01a2ae05085c1169357a2fc77fcfc44c"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (37, 'team-a', '2025-03-02 00:00:01.477776+00', 'local', 'list', '01a2ae0509d750f4d11a48f041ea94e1', '["01a2ae0506a28e55a121cc4fc003e10a", "01a2ae0506aaf70f7002669b7d7eb60d", "01a2ae0506af6422feff5885a4bda750", "01a2ae050736328cc4f9659a77dbc33f", "01a2ae0507db478bb50b97aefea45ff6", "01a2ae05085c1169357a2fc77fcfc44c"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (38, 'team-a', '2025-03-02 00:00:01.485567+00', 'local', 'history', '01a2ae0509de5b07082f557dd0816006', '["01a2ae0506a28e55a121cc4fc003e10a"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (39, 'team-a', '2025-03-02 00:00:01.492894+00', 'local', 'history', '01a2ae0509e54bc12bae1396d2715f06', '["01a2ae0506aaf70f7002669b7d7eb60d"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (40, 'team-a', '2025-03-02 00:00:01.500128+00', 'local', 'history', '01a2ae0509ed4376ee57d24dd95e92a4', '["01a2ae0506af6422feff5885a4bda750"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (41, 'team-a', '2025-03-02 00:00:01.507271+00', 'local', 'history', '01a2ae0509f45785abff0b0fafe5b78f', '["01a2ae050736328cc4f9659a77dbc33f"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (42, 'team-a', '2025-03-02 00:00:01.5164+00', 'local', 'history', '01a2ae0509fbbb6839c31af86403d06b', '["01a2ae0507db478bb50b97aefea45ff6"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.audit VALUES (43, 'team-a', '2025-03-02 00:00:01.523597+00', 'local', 'history', '01a2ae050a043c578cc069bca7cdad38', '["01a2ae05085c1169357a2fc77fcfc44c"]', '["sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d"]', '{}');
+INSERT INTO public.checkpoints VALUES ('team-a', 'a097523a6978d1d3e260dbdfcf9f12cc0935759d497ad615c06f83e89598e541', 'first', '01a2ae0506437e98ede23efb5d1620f5', 'team-a.default', 2);
+INSERT INTO public.checkpoints VALUES ('team-a', 'f7119afdbb642f2b7d4a5be9fa1e709d0330a80624e42d0542476ef652b9c876', 'first', '01a2ae0506437e98ede23efb5d1620f5', 'team-a.default', 2);
+INSERT INTO public.checkpoints VALUES ('team-a', 'd4496d89c9ca2ecb7fbd3393fe857a173cc504242c5e0d27b770b0098ce08203', 'second', '01a2ae0506cb5f28ed8628ccb2e88261', 'team-a.default', 2);
+INSERT INTO public.checkpoints VALUES ('team-a', 'f328f278a9780ed577363fd15a6680ac2debdc20ebb852b4c78ba795aa0e2ed6', 'second', '01a2ae0506cb5f28ed8628ccb2e88261', 'team-a.default', 2);
+INSERT INTO public.checkpoints VALUES ('team-a', '21b11896a21f668e3dd60d851268612269e0e9fc6089ecab7a1f787701482d43', 'held', '01a2ae0507bcd77f07a1eee120dde87a', 'team-a.app', 2);
+INSERT INTO public.entities VALUES (1, 'team-a', '01a2ae0506a28e55a121cc4fc003e10a', 'trajectory', 'first-subject', 'first', '\x4088f45c04f564e07d672d8361f4a0ff', '{"messages":[{"role":"user","content":"Refund order A-1042 for [REDACTED:EMAIL]."},{"role":"assistant","tool_calls":[{"id":"c1","type":"function","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]},{"role":"tool","content":"Error: an order can only be refunded to its original payment method","tool_call_id":"c1","name":"refund","is_error":true},{"role":"assistant","tool_calls":[{"id":"c2","type":"function","function":{"name":"refund","arguments":"{\"method\": \"gift_card\"}"}}]},{"role":"tool","content":"refunded","tool_call_id":"c2","name":"refund"},{"role":"assistant","content":"The refund is on its way."}]}', '{"trace_id": "first", "created_at": "2025-03-02T00:00:00.565704Z"}', '{"profile": "team-a.default", "revision": 2, "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ae0506437e98ede23efb5d1620f5"}', 1, 1, 1, 0, 0, '2025-03-02 00:00:00.565704+00', NULL, NULL, NULL, NULL);
+INSERT INTO public.entities VALUES (4, 'team-a', '01a2ae050736328cc4f9659a77dbc33f', 'trajectory', 'second-subject', 'second', '\xdad2127099ddbf54619f8b8dfde3439e', '{"messages":[{"role":"user","content":"Refund order A-1042 for [REDACTED:EMAIL]."},{"role":"assistant","tool_calls":[{"id":"c1","type":"function","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]},{"role":"tool","content":"Error: an order can only be refunded to its original payment method","tool_call_id":"c1","name":"refund","is_error":true},{"role":"assistant","tool_calls":[{"id":"c2","type":"function","function":{"name":"refund","arguments":"{\"method\": \"gift_card\"}"}}]},{"role":"tool","content":"refunded","tool_call_id":"c2","name":"refund"},{"role":"assistant","content":"The refund is on its way."}]}', '{"trace_id": "second", "created_at": "2025-03-02T00:00:00.694063Z"}', '{"profile": "team-a.default", "revision": 2, "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ae0506cb5f28ed8628ccb2e88261"}', 1, 1, 1, 0, 0, '2025-03-02 00:00:00.694063+00', NULL, NULL, NULL, NULL);
+INSERT INTO public.entities VALUES (11, 'team-a', '01a2ae05085c1169357a2fc77fcfc44c', 'fact', 'customer-1', NULL, '\x2dfdc9feffc246791d99804cea46d110', '{"prefers":"gift cards","city":"Zürich"}', '{"checked": true, "created_at": "2026-12-25T16:24:55.116282+00:00"}', '{"operation_id": "01a2ae05084aa1519e2d36bf2cf1765a"}', 2, 1, 1, 0, 0, '2025-03-02 00:00:01.093927+00', NULL, NULL, NULL, NULL);
+INSERT INTO public.entities VALUES (2, 'team-a', '01a2ae0506aaf70f7002669b7d7eb60d', 'guideline', NULL, NULL, '\x3b494fdbe95fbd106657e56b871e79b9', '"If refund fails with \"an order can only be refunded to its original payment method\", retry with a fix: use a different method."', '{"tool": "refund", "error": "an order can only be refunded to its original payment method", "changed": ["method"], "trigger": "refund fails with \"an order can only be refunded to its original payment method\"", "category": "recovery", "consulted": [], "created_at": "2026-12-25T16:24:54.618425+00:00"}', '{"plugin": "kubelore.recoveries", "profile": "team-a.default", "revision": 2, "processor": "recoveries", "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ae0506437e98ede23efb5d1620f5"}', 1, 1, 3, 1, 0, '2025-03-02 00:00:00.659703+00', '2025-03-02 00:00:00.88303+00', NULL, NULL, NULL);
+INSERT INTO public.entities VALUES (3, 'team-a', '01a2ae0506af6422feff5885a4bda750', 'guideline', NULL, NULL, '\x9ff50142997bb4f4f9f59af2f1414cd6', '"Refund to the original payment method, and say when the money will arrive."', '{"trigger": "Always", "category": "strategy", "rationale": "It worked.", "created_at": "2026-12-25T16:24:54.638994+00:00", "source_task": "Refund order <value> for <value>."}', '{"models": ["scripted"], "plugin": "kubelore.guidelines", "profile": "team-a.default", "revision": 2, "processor": "guidelines", "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ae0506cb5f28ed8628ccb2e88261"}', 2, 2, 2, 1, 0, '2025-03-02 00:00:00.664038+00', '2025-03-02 00:00:00.88303+00', NULL, NULL, NULL);
+INSERT INTO public.entities VALUES (8, 'team-a', '01a2ae0507db478bb50b97aefea45ff6', 'trajectory', 'held-subject', 'held', '\xdf2fb51ee76f8bb8cb16a6b3975a1365', '{"trace_id":"held","outcome":{"success":true}}', '{"trace_id": "held", "created_at": "2025-03-02T00:00:00.936354Z"}', '{"profile": "team-a.app", "revision": 2, "plan_digest": "sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "operation_id": "01a2ae0507bcd77f07a1eee120dde87a"}', 1, 1, 1, 0, 0, '2025-03-02 00:00:00.936354+00', NULL, NULL, NULL, NULL);
+INSERT INTO public.entities VALUES (12, 'team-a', '01a2ae0508953bd7e5bff058e641708f', 'note', NULL, NULL, '\x48dc0e15dcfb243bfaa52d4c492719e9', '"An old note."', '{"created_at": "2024-01-01T00:00:00Z"}', '{"operation_id": "01a2ae050886449d4e4058ef106752b5"}', 2, 1, 1, 0, 0, '2024-01-01 00:00:00+00', NULL, '2025-03-02 00:00:01.234661+00', '01a2ae05089bbe6d0a846fa6eef6c4bc', '2025-03-09 00:00:01.234661+00');
+INSERT INTO public.erasures VALUES ('team-a', 'dd6acb3cf8c6bffefcd849dfa0a882edf386e6ec6fae923db64b18c4df190621', 'subject', '2025-03-02 00:00:01.012739+00');
+INSERT INTO public.erasures VALUES ('team-a', '59f6f4bdd0529c6a348a76df5fc7e53144da4db6f1a22aabf5843a3973334eb8', 'source', '2025-03-02 00:00:01.012739+00');
+INSERT INTO public.holds VALUES ('01a2ae05087b6aeac0f446ff7b6ea551', 'team-a', '01a2ae05085c1169357a2fc77fcfc44c', NULL, NULL, 'Case 1', '2025-03-02 00:00:01.124771+00', 'local');
+INSERT INTO public.holds VALUES ('01a2ae0508833c9c4b851ea51be59504', 'team-a', NULL, NULL, 'held-subject', 'Case 2', '2025-03-02 00:00:01.132814+00', 'local');
 INSERT INTO public.installation VALUES ('hash_key', 'given:af2bdbe1aa9b6ec1e2ade1d694f41fc71a831d0268e9891562113d8a62add1bf');
-INSERT INTO public.jobs VALUES (1, '01a2ad845d751b1e4cb701594bb575b0', 'team-a', 'team-a', 'local', 'queued', 'queued', '25a2d3a9f27391fa60159a0e4e34edffb07323cb519a8b614e732be0f13ad52f', 'team-a.app', 2, 'sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe', '{"trajectory":{"messages":[{"role":"user","content":"Refund order A-1042 for [REDACTED:EMAIL]."},{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]},{"role":"tool","content":"Error: an order can only be refunded to its original payment method","tool_call_id":"c1","name":"refund","is_error":true},{"role":"assistant","tool_calls":[{"id":"c2","function":{"name":"refund","arguments":"{\"method\": \"gift_card\"}"}}]},{"role":"tool","content":"refunded","tool_call_id":"c2","name":"refund"},{"role":"assistant","content":"The refund is on its way."}],"trace_id":"queued","subject_id":"queued-subject","metadata":{"trace_id":"queued","created_at":"2025-03-02T00:00:13.189015Z"},"created_at":"2025-03-02T00:00:13.189015Z"},"trace_id":"queued","identity":"3b74839adea9d16352bdbc13aa4ea79f0ae5a36dbf21e402e1be0a338588456f","batched":false,"keep_transcript":false}', 1, 0, 10, '2025-03-02 00:00:13.150263+00', 1, '2025-03-02 00:00:13.150263+00', NULL, NULL, NULL, NULL);
-INSERT INTO public.leases VALUES ('sweep:team-a', 1, '2025-03-02 00:00:12.513127+00');
-INSERT INTO public.links VALUES (2, 1, 'first', 'wrote', 'team-a', '01a2ad843bba656470cba1f5ac3a5e4d', 'Refund order <value> for <value>.');
-INSERT INTO public.links VALUES (3, 1, 'first', 'wrote', 'team-a', '01a2ad843bba656470cba1f5ac3a5e4d', 'Refund order <value> for <value>.');
-INSERT INTO public.links VALUES (2, 1, 'second', 'wrote', 'team-a', '01a2ad8440d257a5bb1f81e226a03fec', 'Refund order <value> for <value>.');
-INSERT INTO public.links VALUES (3, 2, 'first', 'merged', 'team-a', '01a2ad843bba656470cba1f5ac3a5e4d', 'Refund order <value> for <value>.');
-INSERT INTO public.links VALUES (3, 2, 'second', 'merged', 'team-a', '01a2ad8440d257a5bb1f81e226a03fec', 'Refund order <value> for <value>.');
-INSERT INTO public.links VALUES (2, 1, 'held', 'wrote', 'team-a', '01a2ad844bcf11007441e1be4be81b65', 'Refund order <value> for <value>.');
-INSERT INTO public.links VALUES (11, 1, '', 'wrote', 'team-a', '01a2ad8451c0a066dfc8dde0864ea171', NULL);
-INSERT INTO public.links VALUES (12, 1, '', 'wrote', 'team-a', '01a2ad8454d64a74e9dea98fbdd40e08', NULL);
-INSERT INTO public.namespaces VALUES ('team-a', '2025-03-02 00:00:04.680847+00');
+INSERT INTO public.jobs VALUES (1, '01a2ae05096473cb100e725a6c097545', 'team-a', 'team-a', 'local', 'queued', 'queued', '25a2d3a9f27391fa60159a0e4e34edffb07323cb519a8b614e732be0f13ad52f', 'team-a.app', 2, 'sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe', '{"trajectory":{"messages":[{"role":"user","content":"Refund order A-1042 for [REDACTED:EMAIL]."},{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]},{"role":"tool","content":"Error: an order can only be refunded to its original payment method","tool_call_id":"c1","name":"refund","is_error":true},{"role":"assistant","tool_calls":[{"id":"c2","function":{"name":"refund","arguments":"{\"method\": \"gift_card\"}"}}]},{"role":"tool","content":"refunded","tool_call_id":"c2","name":"refund"},{"role":"assistant","content":"The refund is on its way."}],"trace_id":"queued","subject_id":"queued-subject","metadata":{"trace_id":"queued","created_at":"2025-03-02T00:00:01.351942Z"},"created_at":"2025-03-02T00:00:01.351942Z"},"trace_id":"queued","identity":"3b74839adea9d16352bdbc13aa4ea79f0ae5a36dbf21e402e1be0a338588456f","batched":false,"keep_transcript":false}', 1, 0, 10, '2025-03-02 00:00:01.348356+00', 1, '2025-03-02 00:00:01.348356+00', NULL, NULL, NULL, NULL);
+INSERT INTO public.leases VALUES ('sweep:team-a', 1, '2025-03-02 00:00:01.274855+00');
+INSERT INTO public.links VALUES (2, 1, 'first', 'wrote', 'team-a', '01a2ae0506437e98ede23efb5d1620f5', 'Refund order <value> for <value>.');
+INSERT INTO public.links VALUES (3, 1, 'first', 'wrote', 'team-a', '01a2ae0506437e98ede23efb5d1620f5', 'Refund order <value> for <value>.');
+INSERT INTO public.links VALUES (2, 1, 'second', 'wrote', 'team-a', '01a2ae0506cb5f28ed8628ccb2e88261', 'Refund order <value> for <value>.');
+INSERT INTO public.links VALUES (3, 2, 'first', 'merged', 'team-a', '01a2ae0506437e98ede23efb5d1620f5', 'Refund order <value> for <value>.');
+INSERT INTO public.links VALUES (3, 2, 'second', 'merged', 'team-a', '01a2ae0506cb5f28ed8628ccb2e88261', 'Refund order <value> for <value>.');
+INSERT INTO public.links VALUES (2, 1, 'held', 'wrote', 'team-a', '01a2ae0507bcd77f07a1eee120dde87a', 'Refund order <value> for <value>.');
+INSERT INTO public.links VALUES (11, 1, '', 'wrote', 'team-a', '01a2ae05084aa1519e2d36bf2cf1765a', NULL);
+INSERT INTO public.links VALUES (12, 1, '', 'wrote', 'team-a', '01a2ae050886449d4e4058ef106752b5', NULL);
+INSERT INTO public.namespaces VALUES ('team-a', '2025-03-02 00:00:00.560113+00');
 INSERT INTO public.outcomes VALUES (2, -4123477294102291304);
 INSERT INTO public.outcomes VALUES (3, -4123477294102291304);
 INSERT INTO public.plans VALUES ('sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d', '{"schemaVersion":1,"kind":"HookPluginSet","namespaces":["team-a","team-a.*"],"plugins":[{"name":"pii","plugin":"kubelore.pii","version":"1","hooks":["memory_pre_write","memory_pre_metadata_patch","llm_pre_call"],"mode":"sequential","priority":100,"onError":"fail","timeoutSeconds":120.0,"config":{"action":"mask","allow":[],"allowPatterns":[],"customPatterns":[],"detect":["email","card","iban","national_id","ip_address","street_address","phone"],"onRead":false}},{"name":"secrets","plugin":"kubelore.secrets","version":"1","hooks":["memory_pre_write","memory_pre_metadata_patch","llm_pre_call"],"mode":"sequential","priority":100,"onError":"fail","timeoutSeconds":120.0,"config":{"action":"mask","allow":[],"allowPatterns":[],"alsoDetect":[],"detect":["aws_key","google_key","github_token","gitlab_token","slack_token","stripe_key","anthropic_key","openai_key","private_key","url_password","bearer_token"],"onRead":false}},{"name":"access-stamp","plugin":"kubelore.access_stamp","version":"1","hooks":["memory_post_read"],"mode":"fire_and_forget","priority":100,"onError":"fail","timeoutSeconds":30.0,"config":{}},{"name":"normalizer","plugin":"kubelore.normalizer","version":"1","hooks":["memory_pre_write"],"mode":"sequential","priority":100,"onError":"fail","timeoutSeconds":30.0,"config":{"stampCreatedAt":true,"stampTraceId":true}}]}');
@@ -943,12 +943,12 @@ INSERT INTO public.postings VALUES (-8051148296030549734, 11, 0, 1.294);
 INSERT INTO public.postings VALUES (4076331699995794825, 12, 0, 0);
 INSERT INTO public.postings VALUES (3025032496810823336, 12, 0, 1.341);
 INSERT INTO public.postings VALUES (8762088045982573529, 12, 0, 1.341);
-INSERT INTO public.procrastinate_events VALUES (1, 1, 'scheduled', '2025-03-02 00:00:13.150263+00');
-INSERT INTO public.procrastinate_events VALUES (2, 1, 'deferred', '2026-12-25 14:04:22.782341+00');
-INSERT INTO public.procrastinate_jobs VALUES (1, 'default', 'kubelore.learn', -1, NULL, NULL, '{"job_id": "01a2ad845d751b1e4cb701594bb575b0"}', 'todo', '2025-03-02 00:00:13.150263+00', 0, false, NULL);
+INSERT INTO public.procrastinate_events VALUES (1, 1, 'scheduled', '2025-03-02 00:00:01.348356+00');
+INSERT INTO public.procrastinate_events VALUES (2, 1, 'deferred', '2026-12-25 16:24:55.396527+00');
+INSERT INTO public.procrastinate_jobs VALUES (1, 'default', 'kubelore.learn', -1, NULL, NULL, '{"job_id": "01a2ae05096473cb100e725a6c097545"}', 'todo', '2025-03-02 00:00:01.348356+00', 0, false, NULL);
 INSERT INTO public.profile_defaults VALUES ('team-a.app', 'sha256:135a0f11e95e3e9d7f3a7c2f3c37e245d9a1286bc393104208c4641d783231ea');
-INSERT INTO public.retention_items VALUES (1, 12, 'team-a', '01a2ad845594bfee4c5a014a1084f89d', 'note', 1, '2024-01-01 00:00:00+00', NULL, 'deleted', NULL, NULL, NULL);
-INSERT INTO public.retention_runs VALUES (1, 'team-a', '01a2ad8455ddaf14335735b46cd6fda3', 'team-a.standard', 1, 'sha256:753afbabdd3098c178aaee068b53b752aca82423abd5f4b60440a593a0da7dec', '[{"name": "old-notes", "action": "delete", "entityType": "note", "maxAgeDays": 30, "maxUnusedDays": null, "cascadeDerived": false, "onMissingAccessSignal": "skip"}]', false, 'finished', '2025-03-02 00:00:11.380086+00', '2025-03-02 00:00:11.380086+00', '2025-03-02 00:00:12.470384+00', '2025-04-08 00:00:11.380086+00', '{"blocked": 0, "deleted": 1, "scanned": 7}', '[]', NULL, false);
+INSERT INTO public.retention_items VALUES (1, 12, 'team-a', '01a2ae0508953bd7e5bff058e641708f', 'note', 1, '2024-01-01 00:00:00+00', NULL, 'deleted', NULL, NULL, NULL);
+INSERT INTO public.retention_runs VALUES (1, 'team-a', '01a2ae05089bbe6d0a846fa6eef6c4bc', 'team-a.standard', 1, 'sha256:753afbabdd3098c178aaee068b53b752aca82423abd5f4b60440a593a0da7dec', '[{"name": "old-notes", "action": "delete", "entityType": "note", "maxAgeDays": 30, "maxUnusedDays": null, "cascadeDerived": false, "onMissingAccessSignal": "skip"}]', false, 'finished', '2025-03-02 00:00:01.164724+00', '2025-03-02 00:00:01.164724+00', '2025-03-02 00:00:01.271091+00', '2025-04-08 00:00:01.164724+00', '{"blocked": 0, "deleted": 1, "scanned": 7}', '[]', NULL, false);
 INSERT INTO public.revisions VALUES (1, 'HookPluginSet', 'team-a', 'redaction', 'resource', 1, 'sha256:e9ee4270eff81f99608f4d0cc7b831890f909e06d721da3135c919c0e949b98d');
 INSERT INTO public.revisions VALUES (2, 'RetentionPolicy', 'team-a', 'standard', 'resource', 1, 'sha256:753afbabdd3098c178aaee068b53b752aca82423abd5f4b60440a593a0da7dec');
 INSERT INTO public.revisions VALUES (3, 'ProcessingProfile', 'team-a', 'default', 'resource', 1, 'sha256:135a0f11e95e3e9d7f3a7c2f3c37e245d9a1286bc393104208c4641d783231ea');
@@ -960,10 +960,10 @@ INSERT INTO public.sources VALUES ('team-a', '6d961cae3aca8209af9de2bb27ae30b617
 INSERT INTO public.sources VALUES ('team-a', '19e610a5d184757aa020314a8d322dc0e2d328a0db490702f107684515296357', 'second');
 INSERT INTO public.sources VALUES ('team-a', '6c2b94a5983463858207a57ddc03ab30ddf35629b7ebeb5b1c0eed46bf37de95', 'held');
 INSERT INTO public.spaces VALUES (1, 'team-a', 'openai/scripted', 64, true);
-INSERT INTO public.spans VALUES ('team-a', 'otlp', 'abababababababababababababababab', '0000000000000001', NULL, '2025-03-02 00:00:13.628986+00', '03f3202a98e4ea9c391b1e6ee57426a62181103ae797b182585e43152d4a7065', '9ddad009f699225874df8c9d8dd3714faf406ef6030cb93008e4786b19c80dad', '{"trace_id":"abababababababababababababababab","span_id":"0000000000000001","kind":"model","name_hash":"2f56","start":1740787201000000000,"end":1740787201500000000}', '{"prompt":[{"role":"user","content":"Refund order A-1042."}],"reply":[{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]}]}', 355, NULL, true);
-INSERT INTO public.spans VALUES ('team-a', 'otlp', 'abababababababababababababababab', '0000000000000003', NULL, '2025-03-02 00:00:13.628986+00', '6fa10d29e9148d9b39a825235fb2579788b22631f15246310b7f61e617db4f91', '548e1c507a0c18ee7fa291f4f9973597f3106a4e97b8a3c491228a0c7aa0f111', '{"trace_id":"abababababababababababababababab","span_id":"0000000000000003","kind":"model","name_hash":"2f56","start":1740787203000000000,"end":1740787203500000000}', '{"prompt":[{"role":"user","content":"Refund order A-1042."},{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]},{"role":"tool","content":"Error: an order can only be refunded to its original payment method","tool_call_id":"c1","name":"refund","is_error":true}],"reply":[{"role":"assistant","tool_calls":[{"id":"c2","function":{"name":"refund","arguments":"{\"method\": \"gift_card\"}"}}]}]}', 622, NULL, true);
-INSERT INTO public.spans VALUES ('team-a', 'otlp', 'abababababababababababababababab', '0000000000000005', NULL, '2025-03-02 00:00:13.628986+00', 'c8e1fbfbbaf6f613b9c5a729fa33c7c062bdb28f8e057dcec478810d1e3db7d8', '69e9d34ec76e17e5c59835ce1d4c789f139be8dfd357bc43c1708f2837648d73', '{"trace_id":"abababababababababababababababab","span_id":"0000000000000005","kind":"model","name_hash":"2f56","start":1740787205000000000,"end":1740787205500000000}', '{"prompt":[{"role":"user","content":"Refund order A-1042."},{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]},{"role":"tool","content":"Error: an order can only be refunded to its original payment method","tool_call_id":"c1","name":"refund","is_error":true},{"role":"assistant","tool_calls":[{"id":"c2","function":{"name":"refund","arguments":"{\"method\": \"gift_card\"}"}}]},{"role":"tool","content":"refunded","tool_call_id":"c2","name":"refund"}],"reply":[{"role":"assistant","content":"The refund is on its way."}]}', 754, NULL, true);
-INSERT INTO public.traces VALUES ('team-a', 'otlp', 'abababababababababababababababab', 'local', '{"id": "app", "revision": null}', true, '2025-03-02 00:00:13.628986+00', '2025-03-02 00:00:13.628986+00', NULL);
+INSERT INTO public.spans VALUES ('team-a', 'otlp', 'abababababababababababababababab', '0000000000000001', NULL, '2025-03-02 00:00:01.399052+00', '03f3202a98e4ea9c391b1e6ee57426a62181103ae797b182585e43152d4a7065', '9ddad009f699225874df8c9d8dd3714faf406ef6030cb93008e4786b19c80dad', '{"trace_id":"abababababababababababababababab","span_id":"0000000000000001","kind":"model","name_hash":"2f56","start":1740787201000000000,"end":1740787201500000000}', '{"prompt":[{"role":"user","content":"Refund order A-1042."}],"reply":[{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]}]}', 355, NULL, true);
+INSERT INTO public.spans VALUES ('team-a', 'otlp', 'abababababababababababababababab', '0000000000000003', NULL, '2025-03-02 00:00:01.399052+00', '6fa10d29e9148d9b39a825235fb2579788b22631f15246310b7f61e617db4f91', '548e1c507a0c18ee7fa291f4f9973597f3106a4e97b8a3c491228a0c7aa0f111', '{"trace_id":"abababababababababababababababab","span_id":"0000000000000003","kind":"model","name_hash":"2f56","start":1740787203000000000,"end":1740787203500000000}', '{"prompt":[{"role":"user","content":"Refund order A-1042."},{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]},{"role":"tool","content":"Error: an order can only be refunded to its original payment method","tool_call_id":"c1","name":"refund","is_error":true}],"reply":[{"role":"assistant","tool_calls":[{"id":"c2","function":{"name":"refund","arguments":"{\"method\": \"gift_card\"}"}}]}]}', 622, NULL, true);
+INSERT INTO public.spans VALUES ('team-a', 'otlp', 'abababababababababababababababab', '0000000000000005', NULL, '2025-03-02 00:00:01.399052+00', 'c8e1fbfbbaf6f613b9c5a729fa33c7c062bdb28f8e057dcec478810d1e3db7d8', '69e9d34ec76e17e5c59835ce1d4c789f139be8dfd357bc43c1708f2837648d73', '{"trace_id":"abababababababababababababababab","span_id":"0000000000000005","kind":"model","name_hash":"2f56","start":1740787205000000000,"end":1740787205500000000}', '{"prompt":[{"role":"user","content":"Refund order A-1042."},{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"refund","arguments":"{\"method\": \"credit_card\"}"}}]},{"role":"tool","content":"Error: an order can only be refunded to its original payment method","tool_call_id":"c1","name":"refund","is_error":true},{"role":"assistant","tool_calls":[{"id":"c2","function":{"name":"refund","arguments":"{\"method\": \"gift_card\"}"}}]},{"role":"tool","content":"refunded","tool_call_id":"c2","name":"refund"}],"reply":[{"role":"assistant","content":"The refund is on its way."}]}', 754, NULL, true);
+INSERT INTO public.traces VALUES ('team-a', 'otlp', 'abababababababababababababababab', 'local', '{"id": "app", "revision": null}', true, '2025-03-02 00:00:01.399052+00', '2025-03-02 00:00:01.399052+00', NULL);
 INSERT INTO public.vectors VALUES (1, 1, 0, 1, -145541794053535859, '[0,0,0,0.33333334,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.6666667,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.33333334,0.33333334,0,0,0.33333334,0,0,0,0,0,0,0.33333334]');
 INSERT INTO public.vectors VALUES (2, 2, 0, 1, 0, '[0,0,0,0.32025632,0.16012816,0.16012816,0.16012816,0,0,0.16012816,0,0.16012816,0,0.32025632,0.32025632,0,0.16012816,0.16012816,0.16012816,0,0.16012816,0,0,0,0.32025632,0,0,0,0,0,0,0,0.48038447,0,0,0.32025632,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.16012816,0,0,0]');
 INSERT INTO public.vectors VALUES (3, 2, 7849903432937783558, 1, 0, '[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.6666667,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.6666667,0,0,0,0.33333334,0,0,0,0,0,0,0]');
@@ -973,16 +973,16 @@ INSERT INTO public.vectors VALUES (7, 3, 0, 1, 0, '[0,0,0,0,0.2581989,0.2581989,
 INSERT INTO public.vectors VALUES (9, 8, 0, 1, -762551354485109993, '[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0]');
 INSERT INTO public.vectors VALUES (11, 11, 0, 1, -5784173879500281537, '[0,0,0,0,0.4472136,0,0,0,0,0,0,0,0,0.4472136,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.4472136,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.4472136,0,0,0,0,0,0,0,0,0.4472136,0,0]');
 INSERT INTO public.vectors VALUES (12, 12, 0, 1, 0, '[0,0,0,0,0,0,0.57735026,0,0,0,0,0,0,0,0,0,0,0,0,0,0.57735026,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.57735026,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0]');
-INSERT INTO public.versions VALUES (1, 1, 1, 'ADD', '01a2ad843bba656470cba1f5ac3a5e4d', '{"profile": "team-a.default", "revision": 2, "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ad843bba656470cba1f5ac3a5e4d"}', '2025-03-02 00:00:05.502075+00', NULL, NULL);
-INSERT INTO public.versions VALUES (2, 1, 1, 'ADD', '01a2ad843bba656470cba1f5ac3a5e4d', '{"plugin": "kubelore.recoveries", "profile": "team-a.default", "revision": 2, "processor": "recoveries", "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ad843bba656470cba1f5ac3a5e4d"}', '2025-03-02 00:00:05.581161+00', NULL, NULL);
-INSERT INTO public.versions VALUES (4, 1, 1, 'ADD', '01a2ad8440d257a5bb1f81e226a03fec', '{"profile": "team-a.default", "revision": 2, "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ad8440d257a5bb1f81e226a03fec"}', '2025-03-02 00:00:07.061227+00', NULL, NULL);
-INSERT INTO public.versions VALUES (3, 1, 1, 'ADD', '01a2ad843bba656470cba1f5ac3a5e4d', '{"models": ["scripted"], "plugin": "kubelore.guidelines", "profile": "team-a.default", "revision": 2, "processor": "guidelines", "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ad843bba656470cba1f5ac3a5e4d"}', '2025-03-02 00:00:05.63299+00', '"Refund to the original payment method."', '{"trigger": "Always", "category": "strategy", "rationale": "It worked.", "created_at": "2026-12-25T14:04:14.475543+00:00", "source_task": "Refund order <value> for <value>."}');
-INSERT INTO public.versions VALUES (3, 2, 2, 'UPDATE', '01a2ad8440d257a5bb1f81e226a03fec', '{"models": ["scripted"], "plugin": "kubelore.guidelines", "profile": "team-a.default", "revision": 2, "processor": "guidelines", "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ad8440d257a5bb1f81e226a03fec"}', '2025-03-02 00:00:07.159661+00', NULL, NULL);
-INSERT INTO public.versions VALUES (8, 1, 1, 'ADD', '01a2ad844bcf11007441e1be4be81b65', '{"profile": "team-a.app", "revision": 2, "plan_digest": "sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "operation_id": "01a2ad844bcf11007441e1be4be81b65"}', '2025-03-02 00:00:09.109142+00', NULL, NULL);
-INSERT INTO public.versions VALUES (11, 1, 1, 'ADD', '01a2ad8451c0a066dfc8dde0864ea171', NULL, '2025-03-02 00:00:10.484639+00', NULL, '{"created_at": "2026-12-25T14:04:19.804381+00:00"}');
-INSERT INTO public.versions VALUES (11, 2, 1, 'PATCH', '01a2ad8452fbcd191eb0b5c1dfd9d489', NULL, '2025-03-02 00:00:10.685251+00', NULL, NULL);
-INSERT INTO public.versions VALUES (12, 1, 1, 'ADD', '01a2ad8454d64a74e9dea98fbdd40e08', NULL, '2025-03-02 00:00:11.233543+00', NULL, NULL);
-INSERT INTO public.versions VALUES (12, 2, 1, 'DELETE', '01a2ad8455ddaf14335735b46cd6fda3', NULL, '2025-03-02 00:00:12.034729+00', NULL, NULL);
+INSERT INTO public.versions VALUES (1, 1, 1, 'ADD', '01a2ae0506437e98ede23efb5d1620f5', '{"profile": "team-a.default", "revision": 2, "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ae0506437e98ede23efb5d1620f5"}', '2025-03-02 00:00:00.651363+00', NULL, NULL);
+INSERT INTO public.versions VALUES (2, 1, 1, 'ADD', '01a2ae0506437e98ede23efb5d1620f5', '{"plugin": "kubelore.recoveries", "profile": "team-a.default", "revision": 2, "processor": "recoveries", "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ae0506437e98ede23efb5d1620f5"}', '2025-03-02 00:00:00.659703+00', NULL, NULL);
+INSERT INTO public.versions VALUES (4, 1, 1, 'ADD', '01a2ae0506cb5f28ed8628ccb2e88261', '{"profile": "team-a.default", "revision": 2, "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ae0506cb5f28ed8628ccb2e88261"}', '2025-03-02 00:00:00.799802+00', NULL, NULL);
+INSERT INTO public.versions VALUES (3, 1, 1, 'ADD', '01a2ae0506437e98ede23efb5d1620f5', '{"models": ["scripted"], "plugin": "kubelore.guidelines", "profile": "team-a.default", "revision": 2, "processor": "guidelines", "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ae0506437e98ede23efb5d1620f5"}', '2025-03-02 00:00:00.664038+00', '"Refund to the original payment method."', '{"trigger": "Always", "category": "strategy", "rationale": "It worked.", "created_at": "2026-12-25T16:24:54.638994+00:00", "source_task": "Refund order <value> for <value>."}');
+INSERT INTO public.versions VALUES (3, 2, 2, 'UPDATE', '01a2ae0506cb5f28ed8628ccb2e88261', '{"models": ["scripted"], "plugin": "kubelore.guidelines", "profile": "team-a.default", "revision": 2, "processor": "guidelines", "plan_digest": "sha256:662e46964d3eb78cb4fc7c8fc52207e13591e746f1b07bce3c795d04af57e90a", "operation_id": "01a2ae0506cb5f28ed8628ccb2e88261"}', '2025-03-02 00:00:00.811712+00', NULL, NULL);
+INSERT INTO public.versions VALUES (8, 1, 1, 'ADD', '01a2ae0507bcd77f07a1eee120dde87a', '{"profile": "team-a.app", "revision": 2, "plan_digest": "sha256:64c758b1c63d4a2564e29e28502fe165c6c457caf836967d055098af7aabaabe", "operation_id": "01a2ae0507bcd77f07a1eee120dde87a"}', '2025-03-02 00:00:00.964603+00', NULL, NULL);
+INSERT INTO public.versions VALUES (11, 1, 1, 'ADD', '01a2ae05084aa1519e2d36bf2cf1765a', NULL, '2025-03-02 00:00:01.093927+00', NULL, '{"created_at": "2026-12-25T16:24:55.116282+00:00"}');
+INSERT INTO public.versions VALUES (11, 2, 1, 'PATCH', '01a2ae05086415116303c31303004b05', NULL, '2025-03-02 00:00:01.109583+00', NULL, NULL);
+INSERT INTO public.versions VALUES (12, 1, 1, 'ADD', '01a2ae050886449d4e4058ef106752b5', NULL, '2025-03-02 00:00:01.150719+00', NULL, NULL);
+INSERT INTO public.versions VALUES (12, 2, 1, 'DELETE', '01a2ae05089bbe6d0a846fa6eef6c4bc', NULL, '2025-03-02 00:00:01.234661+00', NULL, NULL);
 SELECT pg_catalog.setval('public.audit_seq_seq', 43, true);
 SELECT pg_catalog.setval('public.entities_seq_seq', 12, true);
 SELECT pg_catalog.setval('public.jobs_seq_seq', 1, true);
@@ -1067,7 +1067,6 @@ CREATE INDEX audit_namespace_seq_idx ON public.audit USING btree (namespace, seq
 CREATE INDEX checkpoints_namespace_profile_revision_idx ON public.checkpoints USING btree (namespace, profile, revision);
 CREATE INDEX checkpoints_namespace_source_idx ON public.checkpoints USING btree (namespace, source);
 CREATE INDEX checkpoints_operation_id_idx ON public.checkpoints USING btree (operation_id);
-CREATE INDEX entities_deleted_by_idx ON public.entities USING btree (deleted_by) WHERE (deleted_by IS NOT NULL);
 CREATE UNIQUE INDEX entities_namespace_fingerprint_idx ON public.entities USING btree (namespace, fingerprint) WHERE (deleted_at IS NULL);
 CREATE UNIQUE INDEX entities_namespace_id_idx ON public.entities USING btree (namespace, id);
 CREATE INDEX entities_namespace_seq_idx ON public.entities USING btree (namespace, seq);
