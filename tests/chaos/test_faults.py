@@ -62,7 +62,8 @@ def test_nothing_is_lost_doubled_leaked_or_brought_back(aftermath):
     print(f"jobs: {dict(Counter(job['state'] for job in evidence.jobs))}")
     print(f"sweeps: {dict(Counter(run['state'] for run in sweeps))}")
     print(f"slowest requests: {sorted((line['seconds'], line['action'], line['status']) for line in record)[-5:]}")
-    print(f"slowest 503: {max((line['seconds'] for line in record if line['status'] == 503), default=0)} s")
+    refusals = sorted((line["seconds"], line["action"]) for line in record if line["status"] == 503)
+    print(f"slowest 503, in seconds: { {action: seconds for seconds, action in refusals} }")
 
     violations = checker.violations(record, evidence)
     assert not violations, json.dumps(violations, indent=1)
