@@ -6,11 +6,13 @@ import os
 import platform
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+import pytest
 from tests.support.postgres import postgres_server
 
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, Row
 
 # Both systems get the same server, with room for their indexes.
 SERVER = {"shared_buffers": "4GB", "maintenance_work_mem": "2GB", "max_wal_size": "8GB"}
@@ -34,9 +36,16 @@ def main() -> None:
         print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, Python {platform.python_version()}\n")
         print("| Work | Kubelore | Reference | Result | Target | |\n|---|---|---|---|---|---|")
         for name in arguments.names or known:
-            for row in importlib.import_module(f"benchmarks.{name}").run(bench):
+            for row in rows(name, bench):
                 cells = [row.work, row.ours, row.reference, row.result, row.target, VERDICTS[row.met]]
                 print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def rows(name: str, bench: Bench) -> Iterator[Row]:
+    try:
+        yield from importlib.import_module(f"benchmarks.{name}").run(bench)
+    except pytest.skip.Exception as lacking:
+        yield Row(f"`{name}`", f"not run: {lacking}")
 
 
 if __name__ == "__main__":
