@@ -51,12 +51,12 @@ def test_what_is_read_held_changed_or_rewritten_after_the_decision_survives(engi
     clock.advance(200)
     delete = stages.Stages.delete
 
-    def meanwhile(self):
+    def meanwhile(self, listed):
         engine.runtime.deferred.stamp("team-a", [read], clock())
         call(engine, PLACE_HOLD, reason="case 1", entity_id=held)
         call(engine, PATCH_ENTITY, entity_id=changed, metadata={"keep": True})
         derived(engine, "repeated", "another")
-        delete(self)
+        delete(self, listed)
 
     monkeypatch.setattr(stages.Stages, "delete", meanwhile)
     done = sweep(engine, UNUSED, OLD_RUNS, apply=True)
@@ -95,10 +95,10 @@ def test_a_sweep_that_lost_its_lease_deletes_nothing_more(engine, clock, monkeyp
     ids = old_facts(engine, 3)
     delete = stages.Stages.delete
 
-    def overtaken(self):
+    def overtaken(self, listed):
         clock.advance(1)
         with turn.Turn(engine.open("team-a"), dry_run=False, should_stop=bool).taken():
-            delete(self)
+            delete(self, listed)
 
     monkeypatch.setattr(stages.Stages, "delete", overtaken)
     with pytest.raises(Conflict, match="taken over"):
