@@ -124,8 +124,7 @@ class Bench:
 
 
 def _install_peer(home: Path) -> None:
-    newer = sys.executable if sys.version_info >= (3, 12) else shutil.which("python3.12") or shutil.which("python3.13")
-    if newer:
+    if newer := next(filter(_is_new_enough, (sys.executable, "python3.12", "python3.13")), None):
         subprocess.run([newer, "-m", "venv", "--clear", home], check=True)
     elif shutil.which("micromamba"):
         create = ["micromamba", "create", "--yes", "--quiet", "--prefix", home, "--channel", "conda-forge"]
@@ -133,6 +132,12 @@ def _install_peer(home: Path) -> None:
     else:
         sys.exit("The peer needs Python 3.12: put python3.12 or micromamba on PATH, or set KUBELORE_PEER_PYTHON.")
     subprocess.run([home / "bin" / "python", "-m", "pip", "install", "--quiet", PEER], check=True, stdout=sys.stderr)
+
+
+def _is_new_enough(python: str) -> bool:
+    """It has to be run: a version manager puts a name on PATH even for a version that is not selected."""
+    check = [python, "-c", "import sys; assert sys.version_info >= (3, 12)"]
+    return bool(shutil.which(python)) and subprocess.run(check, capture_output=True).returncode == 0
 
 
 def seconds(call: Callable[[], object]) -> float:
