@@ -253,5 +253,7 @@ def test_an_agent_that_exports_to_phoenix_teaches_a_lesson(real_phoenix, engine,
 def test_a_span_whose_messages_were_cut_is_reported_and_the_others_are_learned(project):
     cut = {"openinference.span.kind": "LLM", "output.value": '{"choices": [{"message": {"role": "assis'}
     project.add(project.reply(1), project.span(2, cut))
-    report = json.loads(project.run().stdout)
-    assert (report["learned"], ["LENGTH_LIMIT" in error for error in report["errors"]]) == (1, [True])
+    done = project.run()
+    report = json.loads(done.stdout)
+    assert (done.exit_code, report["learned"]) == (0, 1)
+    assert ["LENGTH_LIMIT" in warning for warning in report["warnings"]] == [True]

@@ -35,6 +35,7 @@ class _Report:
     skipped: int = 0
     updates: int = 0
     errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 @app.command()
@@ -91,6 +92,7 @@ class _Sync:
 
     def _send(self, page: Page, report: _Report) -> None:
         report.errors += page.errors
+        report.warnings += page.warnings
         lots = list(_lots(page.spans, report.errors))
         rejected: Counter[str] = Counter()
         for lot in lots:
@@ -100,8 +102,7 @@ class _Sync:
             )
             report.spans += received.accepted
             rejected.update(received.rejected)
-        for cause, count in rejected.items():
-            note(f"warning: {count} spans were left out: {cause}")
+        report.warnings += [f"{count} spans were left out: {cause}" for cause, count in rejected.items()]
 
 
 def _lots(spans: list[Span], errors: list[str]) -> Iterator[list[Span]]:
@@ -138,7 +139,9 @@ def _follow(sync: _Sync, interval: float, output: Format) -> None:
 
 
 def _show(report: _Report, output: Format) -> _Report:
-    report.errors = list(dict.fromkeys(report.errors))
+    report.errors, report.warnings = list(dict.fromkeys(report.errors)), list(dict.fromkeys(report.warnings))
+    for warning in report.warnings:
+        note(f"warning: {warning}")
     for error in report.errors:
         note(f"error: {error}")
     line = f"{report.spans} new spans; learned from {report.learned} model calls, skipped {report.skipped}"

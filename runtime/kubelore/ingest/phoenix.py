@@ -39,6 +39,7 @@ class Position(Model):
 class Page:
     spans: list[Span]
     errors: list[str]
+    warnings: list[str]
     position: Position
     """Where to go on, once the spans are safe."""
 
@@ -108,7 +109,7 @@ class Phoenix:
 
 
 def _page(items: list[Fields], position: Position) -> Page:
-    spans, errors = [], []
+    spans, errors, warnings = [], [], []
     for item in items:
         try:
             span, is_cut = interpret(item, {})
@@ -116,5 +117,5 @@ def _page(items: list[Fields], position: Position) -> Page:
             errors.append(f"span {word(item, 'id')[:100]} cannot be read: {error}")
         else:
             spans.append(span)
-            errors += [CUT_SHORT] * is_cut + misspelt_types(span.prompt + span.reply)
-    return Page(spans, list(dict.fromkeys(errors)), position)
+            warnings += [CUT_SHORT] * is_cut + misspelt_types(span.prompt + span.reply)
+    return Page(spans, errors, warnings, position)
