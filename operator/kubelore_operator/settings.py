@@ -49,7 +49,3 @@ class OperatorSettings(Settings):
 
     def watches(self, tenant: str) -> bool:
         return not self.watch_namespaces or tenant in self.tenants
-
-    def models_of(self, tenant: str) -> set[str]:
-        allowed = self.limits_of(tenant).models
-        return {alias for alias in self.models if allowed is None or alias in allowed}

@@ -85,6 +85,10 @@ class Settings(Environment):
     job_lease_seconds: float = Field(default=30, gt=0)
     """How long a worker may be silent before another takes over its jobs."""
 
+    def models_of(self, tenant: str) -> set[str]:
+        allowed = self.limits_of(tenant).models
+        return {alias for alias in self.models if allowed is None or alias in allowed}
+
     def limits_of(self, tenant: str) -> TenantLimits:
         defaults = self.tenant_limits.get("*", TenantLimits())
         own = self.tenant_limits.get(tenant, TenantLimits())

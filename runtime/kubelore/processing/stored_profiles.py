@@ -22,12 +22,9 @@ def compile_definition(runtime: Runtime, tenant: str, definition: dict[str, Any]
     """Give a definition the verdict that the same resource would get."""
     spec = {"processors": definition["processors"], "keepTranscripts": definition["keep_transcripts"]}
     spec |= {"resolver": definition["resolver"]} if definition.get("resolver") else {}
-    settings, allowed = runtime.settings, runtime.settings.limits_of(tenant).models
-    aliases = [each for each in settings.models if allowed is None or each in allowed]
+    aliases = runtime.settings.models_of(tenant) if runtime.settings.install_namespace else None
     try:
-        compiled = compile_spec(
-            KIND, spec, tenant=tenant, plugins=runtime.plugins, models=aliases if settings.install_namespace else None
-        )
+        compiled = compile_spec(KIND, spec, tenant=tenant, plugins=runtime.plugins, models=aliases)
     except InvalidInput as error:
         message = error.message.replace("spec.processors[", "processors[")
         raise InvalidInput(message, field=error.field and error.field.removeprefix("spec.")) from None
