@@ -1,7 +1,7 @@
 {{- define "kubelore.postgresql.container" -}}
 image: {{ .Values.postgresql.image | quote }}
 # The timeout frees the locks of a pod whose node vanished in the middle of a transaction.
-args: [postgres, -c, max_connections=200, -c, idle_in_transaction_session_timeout=60s]
+args: [postgres, -c, max_connections=200, -c, idle_in_transaction_session_timeout=60s, -c, jit=off]
 ports:
   - {name: postgresql, containerPort: 5432}
 env:
