@@ -3,6 +3,7 @@ import json
 import os
 
 import pytest
+from tests.retention.scenes import OLD_RUNS, learn, merge, sweep, texts, trajectory
 from tests.support.driving import call, dump, listed, write
 from tests.support.plugins import hook_set, profile, run, with_test_plugins
 from typer.testing import CliRunner
@@ -118,6 +119,34 @@ def test_an_import_does_not_bring_back_what_was_erased(filled, other):
     assert imported(copy, exported(filled)).erased == 3
     assert "desk@" not in dump(copy)
     assert "Thursday" not in dump(copy)
+
+
+def test_a_shared_text_is_imported_as_an_erasure_would_have_left_it(make_engine, other):
+    engine, copy = make_engine(**KEY), other(**KEY)
+    for subject in ("s-1", "s-2", "s-3"):
+        trajectory(engine, f"t{subject}", days=1, subject_id=subject)
+    shared = learn(engine, "Check the day.", "ts-1", task="Refund the MARKER.")
+    merge(engine, shared, "Check the date.", "ts-2")
+    learn(engine, "Check the date.", "ts-3")
+    call(engine, api.PATCH_ENTITY, entity_id=shared, metadata={"team": "sales"})
+    text = exported(engine)
+    for each in (engine, copy):
+        call(each, ERASE, subject_id="s-1", dry_run=False)
+    imported(copy, text)
+    assert "MARKER" in text and "MARKER" not in dump(copy)
+    theirs, ours = (call(each, api.ENTITY_HISTORY, entity_id=shared) for each in (engine, copy))
+    assert ours == theirs and ours.versions[-1].metadata == {"team": "sales"}
+
+
+def test_a_source_that_a_cascade_took_stays_lost_in_the_copy(engine, other):
+    trajectory(engine, "T", days=400), trajectory(engine, "U", days=300)
+    learn(engine, "Check the date.", "T"), learn(engine, "Check the date.", "U")
+    sweep(engine, OLD_RUNS, apply=True)
+    copy = other()
+    imported(copy, exported(engine))
+    assert texts(copy) == ["Check the date."]
+    sweep(copy, OLD_RUNS | {"maxAgeDays": 200}, apply=True)
+    assert texts(copy) == []
 
 
 def test_an_access_request_shows_nothing_of_other_subjects(filled):

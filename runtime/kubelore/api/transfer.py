@@ -99,14 +99,23 @@ class Erasure(Model):
     erased_at: Time
 
 
+class Cascade(Model):
+    """A trajectory that a retention rule deleted, and that therefore no longer keeps a text alive."""
+
+    source: Identifier
+    rule: Text
+    lost_at: Time
+
+
 class Ledger(Model):
-    """What a namespace holds besides entities. All but the holds rest on the hash key that `key_id` names."""
+    """What a namespace holds besides entities. All but holds and cascades rest on the key that `key_id` names."""
 
     key_id: Identifier
     holds: list[HoldEntry] = Field(default_factory=list)
     sources: list[Stub] = Field(default_factory=list)
     checkpoints: list[Checkpoint] = Field(default_factory=list)
     erasures: list[Erasure] = Field(default_factory=list)
+    cascades: list[Cascade] = Field(default_factory=list)
 
 
 class Header(Model):

@@ -1,20 +1,23 @@
 """Importing records, through the hooks and past the erasure ledger."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from kubelore.api.transfer import Erasure, ImportResult, Ledger, Record
 from kubelore.callers import PLACE_HOLD
 from kubelore.entities import TRAJECTORY, NewEntity
 from kubelore.errors import Held, InvalidInput, MemoryPolicyViolation
 from kubelore.jsontext import as_text
+from kubelore.memory import writers
 from kubelore.memory.changes import Add
 from kubelore.memory.door import Door
 from kubelore.memory.erased import Origin, erased_among
 from kubelore.memory.exporting import key_id
 from kubelore.memory.reinstating import store_whole
 from kubelore.memory.writing import Committed, Contribution, commit, refuse_unentitled_holds
-from kubelore.store import lineage, transfer
+from kubelore.store import transfer
 from kubelore.store.database import Connection
+from kubelore.store.lineage import Link
 
 
 def import_records(door: Door, records: Sequence[Record]) -> list[ImportResult]:
@@ -30,7 +33,7 @@ def import_ledger(door: Door, ledger: Ledger) -> list[str]:
     if ledger.holds:
         door.caller.require(PLACE_HOLD, door.namespace_id)
     if ledger.key_id != key_id(door) and (ledger.sources or ledger.checkpoints or ledger.erasures):
-        ledger = Ledger(key_id=ledger.key_id, holds=ledger.holds)
+        ledger = Ledger(key_id=ledger.key_id, holds=ledger.holds, cascades=ledger.cascades)
         warnings.append(
             "this database has another hash key than the export's, so checkpoints, the erasure ledger and the subjects "
             "of purged trajectories were left out; give both the same KUBELORE_HASH_KEY from the start to carry them"
@@ -63,19 +66,40 @@ def _without_erased(door: Door, records: Sequence[Record]) -> list[Record | None
 
 
 def _apart_from(lost: set[str | None], record: Record) -> Record | None:
-    """The record without the texts that lost sources wrote, or None if its present text is one."""
+    """The record as an erasure of the lost sources would leave it, or None if its present text would go."""
 
-    def is_gone(text_version: int) -> bool:
-        writers = [link for link in record.links if link.text_version == text_version and link.role != "supports"]
-        return not lineage.survives([(link.role, link.source in lost) for link in writers])
+    def is_lost(link: Link) -> bool:
+        return link.source in lost
 
-    if not any(link.source in lost for link in record.links):
+    links = [Link(entity_seq=0, namespace="", **link.model_dump()) for link in record.links]
+    if not (theirs := list(filter(is_lost, links))):
         return record
-    if is_gone(record.versions[-1].text_version):
+    gone = {text for text in {link.text_version for link in theirs} if not writers.survives(links, text, is_lost)}
+    if record.versions[-1].text_version in gone:
         return None
-    links = [link for link in record.links if link.source not in lost and not is_gone(link.text_version)]
-    versions = [each for each in record.versions if not is_gone(each.text_version)]
-    return record.model_copy(update={"links": links, "versions": versions})
+    demoted, history = writers.partners(links, is_lost), _history(record)
+    edit = writers.without_theirs(history, theirs)
+    kept_links = [
+        given.model_copy(update={"role": "supports"}) if link in demoted else given
+        for given, link in zip(record.links, links, strict=True)
+        if not is_lost(link) and link.text_version not in gone
+    ]
+    earlier = [
+        each.model_copy(update={"metadata": edit(whole["metadata"])})
+        for each, whole in zip(record.versions[:-1], history, strict=False)
+        if each.text_version not in gone
+    ]
+    latest = record.versions[-1].model_copy(update={"metadata": None})
+    left = {"links": kept_links, "versions": [*earlier, latest], "metadata": edit(record.metadata)}
+    return record.model_copy(update=left)
+
+
+def _history(record: Record) -> list[dict[str, Any]]:
+    history, metadata = [], record.metadata
+    for each in reversed(record.versions):
+        metadata = metadata if each.metadata is None else each.metadata
+        history.append({"operation_id": each.provenance.operation_id, "event": each.event, "metadata": metadata})
+    return history[::-1]
 
 
 def _store_or_split(door: Door, records: Sequence[Record]) -> list[ImportResult]:

@@ -9,9 +9,10 @@ from kubelore.errors import Conflict, MemoryPolicyViolation
 from kubelore.jsontext import digest
 from kubelore.memory.applying import HELD
 from kubelore.memory.door import Door
+from kubelore.memory.writers import IsLost, survives
 from kubelore.retention.footprint import Footprint, Found, Subject
-from kubelore.retention.unlinking import IsLost, drop_their_metadata, survives, unlink
-from kubelore.store import erasing, pending, unlinking, versions
+from kubelore.retention.unlinking import drop_their_metadata, unlink
+from kubelore.store import erasing, pending, unlinking
 from kubelore.store.database import Connection
 from kubelore.store.entities import Stored
 
@@ -125,7 +126,7 @@ class _Eraser:
         tally.counts["versions"] += erasing.count_versions(conn, [row["seq"]], texts)
         tally.counts["sources"] += len({link.source for link in theirs})
         if not self._dry_run:
-            drop_their_metadata(conn, row, versions.history(conn, [row])[row["seq"]], theirs)
+            drop_their_metadata(conn, row, theirs)
             unlink(conn, row["seq"], found.links, is_lost)
             unlinking.remove_texts(conn, row["seq"], texts)
 

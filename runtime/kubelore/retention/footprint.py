@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kubelore.entities import TRAJECTORY
 from kubelore.memory.door import Door
-from kubelore.retention.unlinking import survives
+from kubelore.memory.writers import survives
 from kubelore.store import erasing, pending, protection, transfer, unlinking
 from kubelore.store.batching import chunks
 from kubelore.store.database import Connection

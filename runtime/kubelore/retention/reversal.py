@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from kubelore.api.undo import UndoEffect
-from kubelore.retention.unlinking import IsLost, is_governing, survives
+from kubelore.memory.writers import IsLost, is_governing, survives
 from kubelore.store.lineage import Link
 
 Version = Mapping[str, Any]

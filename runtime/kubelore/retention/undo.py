@@ -13,8 +13,9 @@ from kubelore.memory.applying import HELD, RESTORE_WINDOW
 from kubelore.memory.deleting import restore_row
 from kubelore.memory.door import Door
 from kubelore.memory.searchable import searchable_text
+from kubelore.memory.writers import is_governing
 from kubelore.retention.reversal import Reversal, State, reversal
-from kubelore.retention.unlinking import drop_their_metadata, is_governing, unlink
+from kubelore.retention.unlinking import drop_their_metadata, unlink
 from kubelore.store import entities, lineage, protection, undoing, unlinking, versions
 from kubelore.store.batching import chunks
 from kubelore.store.database import Connection
@@ -109,8 +110,7 @@ class _Undoer:
                 self._go_back(conn, step, step.reversal.back_to, prepared)
             elif step.reversal.effect == "unlinked":
                 seq, present = step.row["seq"], [e for e in step.links if e.text_version == step.row["text_version"]]
-                history = versions.history(conn, [step.row])[seq]
-                drop_their_metadata(conn, step.row, history, list(filter(self._is_undone, present)))
+                drop_their_metadata(conn, step.row, list(filter(self._is_undone, present)))
                 unlink(conn, seq, present, self._is_undone)
         for effect in dict.fromkeys(step.reversal.effect for step in steps):
             ids = [step.row["id"] for step in steps if step.reversal.effect == effect]

@@ -1,39 +1,22 @@
 """Taking some writers' part out of an entity that stays. Erasure and undo both do."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from kubelore.memory import indexing
-from kubelore.memory.metadata import LEGAL_HOLD, SOURCE_TASK_ID
-from kubelore.store import lineage, unlinking
+from kubelore.memory.writers import IsLost, partners, without_theirs
+from kubelore.store import lineage, unlinking, versions
 from kubelore.store.database import Connection
 from kubelore.store.entities import Stored
 from kubelore.store.lineage import Link
 
-IsLost = Callable[[Link], bool]
-_ABSENT = object()
 _SOURCE_TASK = "source_task"
-
-
-def is_governing(key: str) -> bool:
-    """Whether a metadata key records a hold or a flag, rather than something that a writer said."""
-    return key == LEGAL_HOLD or key.startswith("retention_")
-
-
-def survives(links: Iterable[Link], text_version: int, is_lost: IsLost) -> bool:
-    writers = [link for link in links if link.text_version == text_version and link.role != "supports"]
-    return not any(map(is_lost, writers)) or lineage.survives([(link.role, is_lost(link)) for link in writers])
 
 
 def unlink(conn: Connection, seq: int, links: Sequence[Link], is_lost: IsLost) -> None:
     """Remove the lost ones among these links of one entity, with the source tasks that only they gave."""
-    lost = [link for link in links if is_lost(link)]
-    unlinking.remove_links(conn, lost)
-    # Those who wrote a text jointly with a lost source must not come to count as having written it by themselves.
-    broken = {link.text_version for link in lost if link.role == "merged"}
-    partners = [each for each in links if each.role == "merged" and each.text_version in broken and not is_lost(each)]
-    unlinking.remove_links(conn, partners)
-    lineage.add(conn, [link._replace(role="supports") for link in partners])
+    demoted = partners(links, is_lost)
+    unlinking.remove_links(conn, [*filter(is_lost, links), *demoted])
+    lineage.add(conn, [link._replace(role="supports") for link in demoted])
     drop_unused_tasks(conn, seq)
     lineage.recount(conn, [seq])
 
@@ -51,17 +34,5 @@ def drop_quoted_tasks(conn: Connection, row: Stored) -> None:
     )
 
 
-def drop_their_metadata(conn: Connection, row: Stored, history: Sequence[Mapping[str, Any]], lost: list[Link]) -> None:
-    """Remove from every version the metadata values that the lost writers' operations set.
-
-    Where the first versions have been pruned, the oldest one that remains may hold anything that they wrote.
-    """
-    operations = {link.operation_id for link in lost if link.role != "supports"}
-    theirs: list[tuple[str, Any]] = [(SOURCE_TASK_ID, link.source) for link in lost]
-    before: Mapping[str, Any] = {}
-    for index, version in enumerate(history):
-        if version["operation_id"] in operations or (operations and index == 0 and version["event"] != "ADD"):
-            theirs += [pair for pair in version["metadata"].items() if before.get(pair[0], _ABSENT) != pair[1]]
-        before = version["metadata"]
-    theirs = [(key, value) for key, value in theirs if not is_governing(key)]
-    unlinking.edit_metadata(conn, row, lambda metadata: {k: v for k, v in metadata.items() if (k, v) not in theirs})
+def drop_their_metadata(conn: Connection, row: Stored, lost: Sequence[Link]) -> None:
+    unlinking.edit_metadata(conn, row, without_theirs(versions.history(conn, [row])[row["seq"]], lost))

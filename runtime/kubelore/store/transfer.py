@@ -5,18 +5,21 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import or_, select, update
+from sqlalchemy import Table, or_, select, update
 
 from kubelore.api.transfer import Ledger, Record
 from kubelore.ids import new_id
 from kubelore.store import lineage
+from kubelore.store.cascades import LASTING
 from kubelore.store.database import Connection, insert
 from kubelore.store.entities import Stored, source_of
 from kubelore.store.tables import core
 from kubelore.store.tables.core import entities, links
+from kubelore.store.tables.retention import lost_sources
 from kubelore.store.tables.search import outcomes
 
 LEDGER_TABLES = {name: getattr(core, name) for name in ("holds", "sources", "checkpoints", "erasures")}
+LEDGER_TABLES["cascades"] = lost_sources
 
 
 def sources_of_subject(conn: Connection, namespace: str, subject_hash: str) -> set[str]:
@@ -46,21 +49,25 @@ def counted_runs(conn: Connection, seqs: Collection[int]) -> dict[int, list[int]
 
 def ledger_page(conn: Connection, namespace: str, name: str, *, offset: int, limit: int) -> list[dict[str, Any]]:
     table = LEDGER_TABLES[name]
-    query = select(*(column for column in table.c if column.name not in ("id", "namespace")))
-    query = query.where(table.c.namespace == namespace).order_by(*table.primary_key).offset(offset).limit(limit)
+    query = select(*(column for column in table.c if column.name not in ("id", "namespace", "run_seq")))
+    query = query.filter_by(**_owner(table, namespace)).order_by(*table.primary_key).offset(offset).limit(limit)
     return [dict(row) for row in conn.execute(query).mappings()]
 
 
 def add_ledger(conn: Connection, namespace: str, ledger: Ledger) -> None:
     for name, table in LEDGER_TABLES.items():
         for entry in getattr(ledger, name):
-            row = {"namespace": namespace, **entry.model_dump()}
+            row = _owner(table, namespace) | entry.model_dump()
             # A hold's id is unique across namespaces, so a copy needs one of its own.
             if table is core.holds:
                 if conn.scalar(select(select(table).filter_by(**row).exists())):
                     continue
                 row["id"] = new_id()
             conn.execute(insert(conn, table).on_conflict_do_nothing(), row)
+
+
+def _owner(table: Table, namespace: str) -> dict[str, Any]:
+    return {"namespace": namespace, **({"run_seq": LASTING} if table is lost_sources else {})}
 
 
 def add_whole(conn: Connection, namespace: str, record: Record, fingerprint: bytes) -> int:
