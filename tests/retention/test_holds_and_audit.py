@@ -44,6 +44,9 @@ def test_only_the_holds_api_lifts_a_hold_from_metadata(engine):
     entity_id = write(engine, "held", metadata={"legal_hold": True})
     with pytest.raises(Held):
         call(engine, PATCH_ENTITY, entity_id=entity_id, metadata={"legal_hold": False})
+    engine.runtime.deferred.flush()
+    (refusal,) = call(engine, READ_AUDIT, action="refuse").entries
+    assert (refusal.entity_ids, refusal.detail) == ([entity_id], {"by": "hold"})
     (hold,) = call(engine, LIST_HOLDS).holds
     engine.create_namespace("team-b")
     with pytest.raises(NotFound):

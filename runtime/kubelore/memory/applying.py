@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import groupby
 
 from kubelore.entities import TRAJECTORY, Entity, NewEntity, Update
-from kubelore.errors import Conflict, Held, MemoryPolicyViolation
+from kubelore.errors import Conflict, MemoryPolicyViolation
 from kubelore.memory import indexing
 from kubelore.memory.changes import Add, Change, Rewrite, Supersede, Support
 from kubelore.memory.door import Door
@@ -84,7 +84,8 @@ class Writer:
         if self._source is not None or not news:
             return Update(id=row["id"], event="NONE")
         if news.keys() != {LEGAL_HOLD} and self._is_held(row):
-            raise Held(f'the entity "{row["id"]}" has this content, and its metadata cannot change: {HELD}')
+            message = f'the entity "{row["id"]}" has this content, and its metadata cannot change: {HELD}'
+            raise self._door.held(message, row["id"])
         versions.set_metadata(self._conn, row, {**row["metadata"], **news}, self._stamp)
         self._note("patch", row["id"])
         return Update(id=row["id"], event="UPDATE")
@@ -105,7 +106,7 @@ class Writer:
         row = self._unchanged(target)
         if self._is_held(row):
             if incoming is None:
-                raise Held(f'the entity "{target.id}" cannot be merged: {HELD}')
+                raise self._door.held(f'the entity "{target.id}" cannot be merged: {HELD}', target.id)
             self._spare(target, HELD)
             return self._add([incoming])[0]
         absorbed = [self._absorb(each) for each in change.absorbed]
@@ -135,7 +136,7 @@ class Writer:
             raise MemoryPolicyViolation(self._refusals[target.id])
         row = self._unchanged(target)
         if self._is_held(row):
-            raise Held(f'the entity "{target.id}" cannot be merged: {HELD}')
+            raise self._door.held(f'the entity "{target.id}" cannot be merged: {HELD}', target.id)
         self._retire(row)
         return row
 

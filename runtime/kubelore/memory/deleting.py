@@ -1,7 +1,7 @@
 """Deleting and restoring an entity, and deleting a namespace."""
 
 from kubelore.entities import Update
-from kubelore.errors import Conflict, Held
+from kubelore.errors import Conflict
 from kubelore.memory import indexing
 from kubelore.memory.applying import HELD, RESTORE_WINDOW
 from kubelore.memory.door import Door
@@ -25,8 +25,7 @@ def delete(door: Door, entity_id: str) -> Update:
         if row is None:
             raise no_such_entity(entity_id)
         if protection.held_among(door.database, conn, namespace, [row["seq"]]):
-            door.audit_later("refuse", [entity_id], by="hold")
-            raise Held(f'the entity "{entity_id}" cannot be deleted: {HELD}')
+            raise door.held(f'the entity "{entity_id}" cannot be deleted: {HELD}', entity_id)
         if row["metadata"] != seen["metadata"] and door.chain.has("memory_pre_delete"):
             raise Conflict(f'the entity "{entity_id}" changed after the hooks were asked; try again')
         stamp = door.stamp()
@@ -86,8 +85,7 @@ def delete_namespace(door: Door) -> int:
 
 def _refuse_if_held(door: Door, conn: Connection) -> None:
     if protection.any_hold(conn, door.namespace_id):
-        door.audit_later("refuse", by="hold")
-        raise Held(f'the namespace "{door.namespace_id}" has legal holds; lift them first')
+        raise door.held(f'the namespace "{door.namespace_id}" has legal holds; lift them first')
 
 
 def _ask_about_each(door: Door) -> int:

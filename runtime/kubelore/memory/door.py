@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from kubelore.callers import Caller
 from kubelore.entities import Entity, NewEntity, Provenance
-from kubelore.errors import InvalidInput, MemoryPolicyViolation, NotFound
+from kubelore.errors import Held, InvalidInput, MemoryPolicyViolation, NotFound
 from kubelore.hooks.chain import Chain
 from kubelore.hooks.payloads import PostRead, PreDelete, PreMetadataPatch, PreNamespaceDelete, PreWrite
 from kubelore.ids import new_id
@@ -143,6 +143,11 @@ class Door:
     def audit_later(self, action: str, entity_ids: Sequence[str] = (), **detail: Any) -> None:
         """Log a read, a refusal or a model call in the next batch."""
         self.runtime.deferred.log(self._entry(action, entity_ids, detail))
+
+    def held(self, message: str, *entity_ids: str) -> Held:
+        """The error for what a legal hold forbids. The refusal is logged."""
+        self.audit_later("refuse", entity_ids, by="hold")
+        return Held(message)
 
     def _entry(self, action: str, entity_ids: Sequence[str], detail: dict[str, Any]) -> Entry:
         digests = [*self.plan_digests, *self.snapshot.hook_digests(self.namespace_id)]

@@ -5,7 +5,7 @@ from typing import Any
 
 from kubelore.callers import PLACE_HOLD
 from kubelore.entities import TRAJECTORY, Entity
-from kubelore.errors import Held, InvalidInput
+from kubelore.errors import InvalidInput
 from kubelore.memory.applying import HELD
 from kubelore.memory.door import Door
 from kubelore.memory.metadata import LEGAL_HOLD, asks_for_hold, merged
@@ -39,7 +39,7 @@ def _merge(door: Door, conn: Connection, row: Stored, screened: Mapping[str, Any
     if metadata != row["metadata"]:
         only_holds = metadata == {**row["metadata"], LEGAL_HOLD: True}
         if not only_holds and protection.held_among(door.database, conn, namespace, [row["seq"]]):
-            raise Held(f'the entity "{row["id"]}" cannot be changed: {HELD}')
+            raise door.held(f'the entity "{row["id"]}" cannot be changed: {HELD}', row["id"])
         _follow_source(door, conn, row, metadata)
         versions.set_metadata(conn, row, metadata, stamp)
         door.audit(conn, "patch", [row["id"]])
@@ -50,8 +50,7 @@ def _merge(door: Door, conn: Connection, row: Stored, screened: Mapping[str, Any
 def _follow_source(door: Door, conn: Connection, row: Stored, metadata: Mapping[str, Any]) -> None:
     """Keep the lineage in step with the keys that name it."""
     if row["type"] == TRAJECTORY:
-        named = entities.named_source(metadata, "trace_id") or entities.named_source(metadata, "task_id") or None
-        if named != row["source"]:
+        if entities.trace_of(metadata) != row["source"]:
             raise InvalidInput("a trajectory's trace id cannot change, since entities derive from it", field="metadata")
         return
     before, after = entities.named_source(row["metadata"]), entities.named_source(metadata)

@@ -50,7 +50,10 @@ def _strip_tasks(door: Door) -> bool:
     with door.transaction(exclusive=True) as conn:
         held = protection.held(door.database, conn, door.namespace_id)
         stripped = purging.strip_tasks(conn, door.namespace_id, held, limit=_BATCH)
-        for row in unlinking.rows(conn, stripped):
+        rows = unlinking.rows(conn, stripped)
+        for row in rows:
             drop_unused_tasks(conn, row["seq"])
             drop_quoted_tasks(conn, row)
+        if rows:
+            door.audit(conn, "patch", [row["id"] for row in rows], by="retention")
     return bool(stripped)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import RowMapping, select, update
+from sqlalchemy import RowMapping, select, true, update
 
 from kubelore.entities import TRAJECTORY, Entity, NewEntity
 from kubelore.jsontext import canonical
@@ -15,15 +15,19 @@ from kubelore.store.tables.core import entities
 
 Stored = RowMapping
 LIVE = entities.c.deleted_at.is_(None)
+# For rows that are chosen by their seq. Spelt so that the index of all live rows cannot serve it.
+STILL_LIVE = LIVE.is_(true())
 _SHOWN = [name for name in Entity.model_fields if name != "sources"]
 _SOURCES_SHOWN = 100
 
 
 def source_of(entity: NewEntity | Entity) -> str | None:
     """The name by which other entities derive from a trajectory."""
-    if entity.type != TRAJECTORY:
-        return None
-    return named_source(entity.metadata, "trace_id") or named_source(entity.metadata, "task_id") or None
+    return trace_of(entity.metadata) if entity.type == TRAJECTORY else None
+
+
+def trace_of(metadata: Mapping[str, Any]) -> str | None:
+    return named_source(metadata, "trace_id") or named_source(metadata, "task_id") or None
 
 
 def named_source(metadata: Mapping[str, Any], key: str = "source_task_id") -> str:
