@@ -41,7 +41,7 @@ def stock(url: str, namespaces: Sequence[str], count: int, embedded_sentences: n
             _copy(conn, [(*next(places), *entity) for entity in chunk])
         conn.execute("SELECT setval(pg_get_serial_sequence('entities', 'seq'), %s)", [count])
         conn.execute("VACUUM ANALYZE")
-    VectorIndex(database, settings).build()
+    VectorIndex(database).build()
     database.close()
 
 

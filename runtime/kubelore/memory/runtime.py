@@ -25,7 +25,7 @@ class Runtime:
 
     def __post_init__(self) -> None:
         self.deferred = Deferred(self.database)
-        self.index = VectorIndex(self.database, self.settings)
+        self.index = VectorIndex(self.database)
         self.completions = Completions(self.settings)
 
     @cached_property

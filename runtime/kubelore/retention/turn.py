@@ -23,7 +23,7 @@ class Stopped(Exception):
 
 
 class Turn:
-    """A dry run changes no entity, so it takes no lease and keeps no writer waiting."""
+    """A dry run changes no entity, so it takes no lease and shares the namespace with writers."""
 
     def __init__(self, door: Door, *, dry_run: bool, should_stop: Callable[[], bool]) -> None:
         self.door, self.dry_run, self._should_stop = door, dry_run, should_stop
@@ -80,7 +80,7 @@ class Turn:
             with door.database.write() as conn:
                 if (token := leases.acquire(conn, self._name, door.now(), door.now() + LEASE)) is not None:
                     return token
-                ends = sweeping.lease_end(conn, self._name)
+                ends = leases.end_of(conn, self._name)
             first_seen = first_seen or ends
             if ends != first_seen or time.monotonic() > deadline:
                 raise Conflict(f'another sweep is running in the namespace "{door.namespace_id}"; wait for it to end')

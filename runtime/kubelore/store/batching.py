@@ -54,6 +54,6 @@ def _spell_among(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
     name, listed = compiler.process(column, **options), compiler.process(values, **options)
     if compiler.dialect.name != "postgresql":
         return f"({name} IN (SELECT value FROM json_each({listed})))"
-    # Behind a subquery the planner cannot count them, so it always walks the index, and in order.
+    # Behind a subquery the planner cannot count them, so it takes them to be few, and walks the index.
     value = "value" if column.type.python_type is str else "CAST(value AS bigint)"
     return f"({name} = ANY(ARRAY(SELECT {value} FROM json_array_elements_text(CAST({listed} AS json)))))"

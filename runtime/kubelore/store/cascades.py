@@ -31,6 +31,7 @@ _WORTH_STATISTICS = 20
 
 def gather(conn: Connection, run: Run) -> bool:
     """Fill the run's copy with what earlier cascades took and what this one will. False if that is nothing."""
+    run.take_turn(conn)
     discard(conn, run)
     key = literal(run.namespace), literal(run.seq, BigInteger)
     earlier = select(*key, lost.c.source, lost.c.rule, lost.c.lost_at).where(_copy(run.namespace, LASTING), ~CAME_BACK)

@@ -93,7 +93,7 @@ def lock(connection: Connection, *names: str, exclusive: bool = True, patient: b
 
     Unless `patient`, the transaction from here on waits no longer than LOCK_WAIT for any lock.
     """
-    if connection.dialect.name == "postgresql":
+    if names and connection.dialect.name == "postgresql":
         keys = [int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True) for name in names]
         connection.execute(_LOCK if exclusive else _SHARED_LOCK, {"keys": keys, "wait": "0" if patient else LOCK_WAIT})
 

@@ -7,7 +7,7 @@ from sqlalchemy import BigInteger, ColumnElement, case, func, literal, select
 
 from kubelore.entities import TRAJECTORY
 from kubelore.store import cascades, verdicts
-from kubelore.store.database import Connection, insert, lock
+from kubelore.store.database import Connection, insert
 from kubelore.store.entities import LIVE
 from kubelore.store.runs import Run
 from kubelore.store.tables.core import entities, links
@@ -71,8 +71,7 @@ def by_cascade(conn: Connection, run: Run, window: Window, held: ColumnElement[b
 
 def _has_items(conn: Connection, run: Run, window: Window, *such: ColumnElement[bool]) -> bool:
     """Whether an insert can meet a conflict. Providing for one triples its cost."""
-    # A dry run has no lease, so the pod of a retried Job may be filling the same list.
-    lock(conn, f"run:{run.seq}")
+    run.take_turn(conn)
     listed = (items.c.run_seq == run.seq) & items.c.entity_seq.between(window.first, window.last)
     first = select(items.c.entity_seq).where(listed, *such).order_by(items.c.entity_seq).limit(1)
     return conn.scalar(first) is not None

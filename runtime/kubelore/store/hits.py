@@ -18,7 +18,8 @@ _NUMBERED_TASKS = (
         links.c.task,
         func.row_number().over(partition_by=links.c.entity_seq, order_by=links.c.task).label("place"),
     )
-    .where(among(links.c.entity_seq, bindparam("seqs")), links.c.task != "", lineage.IS_CURRENT)
+    .join(entities, lineage.CURRENT)
+    .where(among(entities.c.seq, bindparam("seqs")), links.c.task != "")
     .group_by(links.c.entity_seq, links.c.task)
     .subquery()
 )

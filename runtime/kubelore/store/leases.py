@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from kubelore.store.database import Connection, insert
 from kubelore.store.tables.core import leases
@@ -31,3 +31,8 @@ def extend(conn: Connection, name: str, token: int, until: datetime) -> bool:
     """
     statement = update(leases).where(leases.c.name == name, leases.c.token == token).values(expires_at=until)
     return conn.execute(statement).rowcount == 1
+
+
+def end_of(conn: Connection, name: str) -> datetime | None:
+    end: datetime | None = conn.scalar(select(leases.c.expires_at).where(leases.c.name == name))
+    return end

@@ -12,13 +12,11 @@ from kubelore.store.tables.core import entities, links, sources
 
 Role = Literal["wrote", "merged", "supports"]
 OUTSIDE = ""
-_ITS_ENTITY = links.c.entity_seq == entities.c.seq
-CURRENT = _ITS_ENTITY & (links.c.text_version == entities.c.text_version)
-# The same as a condition on `links` alone, for queries whose join would take longer to plan than to run.
-IS_CURRENT = links.c.text_version == select(entities.c.text_version).where(_ITS_ENTITY).scalar_subquery()
+CURRENT = (links.c.entity_seq == entities.c.seq) & (links.c.text_version == entities.c.text_version)
 _CURRENT_SOURCES = (
     select(links.c.entity_seq, links.c.source)
-    .where(among(links.c.entity_seq, bindparam("seqs")), links.c.source != OUTSIDE, IS_CURRENT)
+    .join(entities, CURRENT)
+    .where(among(entities.c.seq, bindparam("seqs")), links.c.source != OUTSIDE)
     .distinct()
     .order_by(links.c.entity_seq, links.c.source)
     .limit(bindparam("most"))

@@ -6,6 +6,7 @@ from sqlalchemy import bindparam, delete, func, select
 
 from kubelore.api.namespaces import Namespace
 from kubelore.store.database import Connection, insert
+from kubelore.store.entities import LIVE
 from kubelore.store.tables import all_tables
 from kubelore.store.tables.core import entities, namespaces
 
@@ -28,7 +29,7 @@ def every(conn: Connection) -> list[Namespace]:
 
 
 def count_by_type(conn: Connection, namespace: str) -> dict[str, int]:
-    live = (entities.c.namespace == namespace) & entities.c.deleted_at.is_(None)
+    live = (entities.c.namespace == namespace) & LIVE
     rows = conn.execute(select(entities.c.type, func.count()).where(live).group_by(entities.c.type))
     return {row[0]: row[1] for row in sorted(rows)}
 

@@ -35,7 +35,8 @@ def held(database: Database, conn: Connection, namespace: str) -> ColumnElement[
         entities.c.source.is_not(None) & entities.c.source.in_(held_sources),
         exists()
         .where(links.c.entity_seq == entities.c.seq, links.c.role != "supports", links.c.source != lineage.OUTSIDE)
-        .where(links.c.source.in_(held_sources))
+        # Spelt so that the planner lists the held sources once, and not again for each entity.
+        .where(links.c.source.in_(held_sources).is_(true()))
         .correlate(entities),
     )
 

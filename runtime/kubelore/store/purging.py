@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, delete, exists, func, select, update
 
+from kubelore.store.batching import follow_indexes
 from kubelore.store.cascades import CAME_BACK, LASTING, NAMED
 from kubelore.store.database import Connection
 from kubelore.store.entities import LIVE
@@ -21,6 +22,7 @@ def purge(
     conn: Connection, namespace: str, now: datetime, held: ColumnElement[bool], *, after: int, limit: int
 ) -> Sequence[Row]:
     """Versions, links and index rows go with the entity."""
+    follow_indexes(conn)
     due = select(entities.c.seq, entities.c.id).where(
         entities.c.namespace == namespace, entities.c.purge_after <= now, entities.c.seq > after, ~held
     )

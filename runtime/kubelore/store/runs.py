@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, RowMapping, bindparam, delete, exists, fun
 
 from kubelore.resources.plans import RulePlan
 from kubelore.store.batching import follow_indexes
-from kubelore.store.database import Connection
+from kubelore.store.database import Connection, lock
 from kubelore.store.entities import LIVE
 from kubelore.store.tables.core import entities
 from kubelore.store.tables.retention import lost_sources
@@ -37,6 +37,10 @@ class Run:
     def of(cls, row: Row) -> "Run":
         rules = [RulePlan.model_validate(rule) for rule in row["rules"]]
         return cls(row["seq"], row["id"], row["namespace"], rules, row["as_of"])
+
+    def take_turn(self, conn: Connection) -> None:
+        """A dry run has no lease, so the pod of a retried Job may be adding the very same rows."""
+        lock(conn, f"run:{self.seq}")
 
     def has(self, outcome: str) -> ColumnElement[bool]:
         return (items.c.run_seq == self.seq) & (items.c.outcome == outcome)

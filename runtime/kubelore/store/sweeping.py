@@ -9,9 +9,9 @@ from sqlalchemy import ColumnElement, Text, bindparam, cast, func, select, true,
 from kubelore.store import cascades, verdicts
 from kubelore.store.batching import among, follow_indexes
 from kubelore.store.database import Connection
-from kubelore.store.entities import LIVE
+from kubelore.store.entities import LIVE, STILL_LIVE
 from kubelore.store.runs import Row, Run
-from kubelore.store.tables.core import entities, leases, versions
+from kubelore.store.tables.core import entities, versions
 from kubelore.store.tables.retention import retention_items as items
 from kubelore.store.versions import NEXT, Stamp, record
 
@@ -35,7 +35,7 @@ def listed(conn: Connection, run: Run, stage: Stage, *, after: int, limit: int) 
 
 
 def with_metadata(conn: Connection, seqs: Sequence[int], *, longer_than: int = 0) -> Sequence[Row]:
-    query = select(*_FACTS, entities.c.metadata).where(among(entities.c.seq, seqs), LIVE).order_by(entities.c.seq)
+    query = select(*_FACTS, entities.c.metadata).where(among(entities.c.seq, seqs), STILL_LIVE).order_by(entities.c.seq)
     query = query.where(func.length(cast(entities.c.metadata, Text)) > longer_than) if longer_than else query
     return conn.execute(query).mappings().all()
 
@@ -52,7 +52,7 @@ def still_due(run: Run, seqs: Sequence[int], held: ColumnElement[bool], action: 
 
 
 def lock_flaggable(conn: Connection, run: Run, seqs: Sequence[int], held: ColumnElement[bool]) -> set[int]:
-    query = select(entities.c.seq).where(among(entities.c.seq, seqs), LIVE, still_due(run, seqs, held, "flag"))
+    query = select(entities.c.seq).where(among(entities.c.seq, seqs), STILL_LIVE, still_due(run, seqs, held, "flag"))
     return set(conn.scalars(query.order_by(entities.c.seq).with_for_update(key_share=True, of=entities)))
 
 
@@ -78,8 +78,3 @@ def restore(conn: Connection, seqs: Sequence[int], stamp: Stamp) -> None:
     back = dict.fromkeys(("deleted_at", "deleted_by", "purge_after"))
     conn.execute(update(entities).where(among(entities.c.seq, seqs)).values(version=NEXT, **back))
     record(conn, seqs, "RESTORE", stamp)
-
-
-def lease_end(conn: Connection, name: str) -> datetime | None:
-    end: datetime | None = conn.scalar(select(leases.c.expires_at).where(leases.c.name == name))
-    return end

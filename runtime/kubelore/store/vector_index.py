@@ -9,7 +9,6 @@ from functools import cached_property
 from sqlalchemy import exc
 
 from kubelore.errors import Conflict, Unavailable
-from kubelore.settings import Settings
 from kubelore.store import hnsw, leases, vectors
 from kubelore.store.database import Connection, Database
 from kubelore.store.milvus import MilvusSettings
@@ -26,7 +25,7 @@ _FLUSH_SECONDS = 5
 
 
 class VectorIndex:
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
         self._milvus_settings = MilvusSettings.load()
         self.written = 0

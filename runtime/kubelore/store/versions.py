@@ -1,4 +1,4 @@
-"""Changing entities. Each change adds a version. Callers lock the rows and check holds first."""
+"""Changing entities. Each change adds a version. Callers check holds, and lock the rows that they pass in."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
@@ -10,7 +10,7 @@ from kubelore.entities import NewEntity, Provenance
 from kubelore.ids import new_id
 from kubelore.store.batching import among
 from kubelore.store.database import Connection, insert
-from kubelore.store.entities import LIVE, Stored, source_of
+from kubelore.store.entities import LIVE, STILL_LIVE, Stored, source_of
 from kubelore.store.tables.core import entities, versions
 
 Deleted = dict[str, str | None]
@@ -115,7 +115,7 @@ def delete(
 ) -> Deleted:
     """Hide live entities from every read. `only` is tested under each row's lock."""
     hidden = {"deleted_at": stamp.at, "deleted_by": stamp.provenance.operation_id, "purge_after": purge_after}
-    hiding = update(entities).where(among(entities.c.seq, seqs), LIVE, *only).values(version=NEXT, **hidden)
+    hiding = update(entities).where(among(entities.c.seq, seqs), STILL_LIVE, *only).values(version=NEXT, **hidden)
     if deleted := conn.execute(hiding.returning(entities.c.seq, entities.c.id, entities.c.source)).all():
         record(conn, [seq for seq, _, _ in deleted], "DELETE", stamp)
     return {entity_id: source for _, entity_id, source in deleted}
