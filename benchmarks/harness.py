@@ -9,11 +9,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from platformdirs import user_cache_path
 from tests.support.postgres import new_database
@@ -138,6 +139,12 @@ def _is_new_enough(python: str) -> bool:
     """It has to be run: a version manager puts a name on PATH even for a version that is not selected."""
     check = [python, "-c", "import sys; assert sys.version_info >= (3, 12)"]
     return bool(shutil.which(python)) and subprocess.run(check, capture_output=True).returncode == 0
+
+
+def embedding_on_every_core(engine: Engine) -> AbstractContextManager:
+    """As the peer's embedder is. Kubelore's takes one core by default, since requests run side by side."""
+    with patch.dict(os.environ, KUBELORE_EMBEDDER_THREADS=str(os.cpu_count())):
+        return patch.object(engine.runtime, "embedder", open_embedder(engine.settings))
 
 
 def seconds(call: Callable[[], object]) -> float:

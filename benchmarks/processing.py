@@ -5,8 +5,8 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -30,8 +30,9 @@ WAVES = 5
 def run(bench: Bench) -> Iterator[Row]:
     with scripted_model() as model:
         yield from beside_the_peer(bench, model)
-        for concurrency in (8,) if bench.quick else (8, 64):
-            yield one_worker(bench, model, concurrency)
+        every = os.cpu_count()
+        for concurrency, cores in [(8, every)] if bench.quick else [(8, every), (64, 1), (64, every)]:
+            yield one_worker(bench, model, concurrency, cores)
 
 
 @contextmanager
@@ -100,9 +101,9 @@ def _halved(work: str, mine: float, peers: float, form: str) -> Row:
     return Row(work, form.format(mine), f"peer {form.format(peers)}", share, "at most 0.5", mine <= peers / 2)
 
 
-def one_worker(bench: Bench, model: httpx.Client, concurrency: int) -> Row:
+def one_worker(bench: Bench, model: httpx.Client, concurrency: int, cores: int) -> Row:
     count = WAVES * concurrency
-    with learner(bench, model, worker_concurrency=concurrency) as engine:
+    with learner(bench, model, worker_concurrency=concurrency) as engine, _confined(cores):
         for number in range(STREAK):
             call(engine, PROCESS_TRAJECTORY, namespace_id="bench", trajectory=trajectory(count + number))
         with Engine(engine.settings.model_copy(update={"worker_concurrency": 0})) as receiver:
@@ -117,16 +118,33 @@ def one_worker(bench: Bench, model: httpx.Client, concurrency: int) -> Row:
         took, cpu = time.perf_counter() - began, time.process_time() - cpu_before
         succeeded = call(engine, LIST_JOBS, state="succeeded", limit=1_000).jobs
         assert len(succeeded) == count, "some jobs failed"
-    bounds = {"concurrency": len(prompts_sent(model)) * MODEL_SECONDS / concurrency, "CPU": cpu / os.cpu_count()}
+    bounds = {"concurrency": len(prompts_sent(model)) * MODEL_SECONDS / concurrency, "CPU": cpu / cores}
     limit = max(bounds, key=bounds.get)
     return Row(
-        f"Processing, model at {MODEL_SECONDS} s a call, concurrency {concurrency}",
+        f"Processing, model at {MODEL_SECONDS} s a call, concurrency {concurrency}, {cores} of {os.cpu_count()} cores",
         f"{count / took:.2f} runs/s",
         f"its {limit} allows {count / bounds[limit]:.2f}",
         f"{bounds[limit] / took:.0%}",
         "at least 85%",
         bounds[limit] / took >= 0.85,
     )
+
+
+@contextmanager
+def _confined(cores: int) -> Iterator[None]:
+    """Hold this process to some cores, as a pod's limit would. PostgreSQL and the model may still use them all."""
+
+    def allow(chosen: Collection[int]) -> None:
+        for thread in Path("/proc/self/task").iterdir():
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), chosen)
+
+    every = sorted(os.sched_getaffinity(0))
+    allow(every[:cores])
+    try:
+        yield
+    finally:
+        allow(every)
 
 
 def _unfinished(engine: Engine) -> bool:

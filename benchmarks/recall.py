@@ -1,18 +1,16 @@
 """Filtered recall beside the peer, and at ten times the size."""
 
 import itertools
-import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks import recall_data
-from benchmarks.harness import Bench, Peer, Row, in_turns, seconds
+from benchmarks.harness import Bench, Peer, Row, embedding_on_every_core, in_turns, seconds
 from benchmarks.recall_stock import stock
 from kubelore.api.filters import conditions
 from kubelore.api.recall import RECALL
@@ -53,7 +51,7 @@ def beside_the_peer(engine: Engine, peer: Peer) -> Iterator[Row]:
     for name, filters, target in (("type (90%)", BY_TYPE, 8), ("metadata (10%)", BY_TEAM, None)):
         yield _compared(f"Recall, top 10 of 100,000, filtered by {name}, p50", engine, peer, filters, target)
         yield found_of_exact(engine, ONE, filters)
-    with _embedding_on_every_core(engine):
+    with embedding_on_every_core(engine):
         yield _compared("By type, with the embedder on every core as the peer's is", engine, peer, BY_TYPE, 8)
     began, recall = time.process_time(), timer(engine, ONE, BY_TYPE)
     for number in range(RUNS):
@@ -71,11 +69,6 @@ def _compared(work: str, engine: Engine, peer: Peer, filters: Mapping[str, str],
     ratio = took["peer"] / took["ours"]
     figures = f"{took['ours'] * 1e3:.1f} ms", f"peer: {took['peer'] * 1e3:.1f} ms", f"{ratio:.1f} times as fast"
     return Row(work, *figures, *((f"{target} times", ratio >= target) if target else ()))
-
-
-def _embedding_on_every_core(engine: Engine) -> AbstractContextManager:
-    with patch.dict(os.environ, KUBELORE_EMBEDDER_THREADS=str(os.cpu_count())):
-        return patch.object(engine.runtime, "embedder", open_embedder(engine.settings))
 
 
 def at_a_million(small: Engine, large: Engine, namespaces: Sequence[str]) -> Iterator[Row]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks import recall_data
-from benchmarks.harness import Bench, Row, in_turns, seconds
+from benchmarks.harness import Bench, Peer, Row, embedding_on_every_core, in_turns, seconds
 from benchmarks.recall import PEER_SCRIPT
 from kubelore.api.entities import LIST_ENTITIES, WRITE_ENTITIES
 from kubelore.service.engine import Engine
@@ -26,14 +26,9 @@ def run(bench: Bench) -> Iterator[Row]:
         bench.engine(ours) as engine,
         bench.peer(PEER_SCRIPT, theirs) as peer,
     ):
-        single = in_turns(
-            {
-                "ours": lambda number: write(engine, texts(number, 1)),
-                "peer": lambda number: peer.ask("write", texts=texts(number, 1)),
-            },
-            200,
-            streak=20,
-        )
+        yield _single("Single writes", engine, peer, 0)
+        with embedding_on_every_core(engine):
+            yield _single("Single writes, with the embedder on every core as the peer's is", engine, peer, 10_000)
         stored = [entity.content for entity in _listed(engine)]
         assert not any("@" in text for text in (*stored, peer.ask("stored"))), "both must redact"
         batch = in_turns(
@@ -46,14 +41,22 @@ def run(bench: Bench) -> Iterator[Row]:
             12,
             streak=1,
         )
-    ratio, share = single["peer"] / single["ours"], batch["embedder"] / batch["ours"]
-    ours_rate, peer_rate = f"{1 / single['ours']:.0f}/s", f"peer: {1 / single['peer']:.0f}/s"
-    yield Row("Single writes", ours_rate, peer_rate, f"{ratio:.2f} times", "1.5 times", ratio >= 1.5)
+    share = batch["embedder"] / batch["ours"]
     rates = {name: f"{BATCH / took:.0f}/s" for name, took in batch.items()}
     beside = f"embedder alone: {rates['embedder']}; peer: {rates['peer']}"
     yield Row(
         f"Writes in batches of {BATCH}", rates["ours"], beside, f"{share:.0%} of the embedder", "85%", share >= 0.85
     )
+
+
+def _single(work: str, engine: Engine, peer: Peer, first: int) -> Row:
+    contestants = {
+        "ours": lambda number: write(engine, texts(first + number, 1)),
+        "peer": lambda number: peer.ask("write", texts=texts(first + number, 1)),
+    }
+    took = in_turns(contestants, 200, streak=20)
+    ratio, rates = took["peer"] / took["ours"], (f"{1 / took['ours']:.0f}/s", f"peer: {1 / took['peer']:.0f}/s")
+    return Row(work, *rates, f"{ratio:.2f} times", "1.5 times", ratio >= 1.5)
 
 
 def write(engine: Engine, contents: list[str]) -> float:
