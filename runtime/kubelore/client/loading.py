@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from kubelore import limits
 from kubelore.api.transfer import IMPORT, Ledger, Record
 from kubelore.client.connection import Connection
-from kubelore.errors import InvalidInput
+from kubelore.errors import InvalidInput, TooLarge
 
 Placed = tuple[str, Record | Ledger | InvalidInput]
 
@@ -32,7 +32,14 @@ def load(connection: Connection, namespace_id: str, items: Iterable[Placed]) -> 
     for records, ledger in _batches(items, loaded):
         ledger = ledger and _following(joined, ledger)
         request = IMPORT.build(namespace_id=namespace_id, records=[record for _, record in records], ledger=ledger)
-        reply = connection.call(IMPORT, request)
+        try:
+            reply = connection.call(IMPORT, request)
+        except TooLarge as error:
+            # A record of that size is alone in its batch.
+            if len(records) != 1:
+                raise
+            loaded.errors.append(f"{records[0][0]}: {error}; import it straight into the database instead")
+            continue
         loaded.warnings += [warning for warning in reply.warnings if warning not in loaded.warnings]
         for (place, record), result in zip(records, reply.results, strict=True):
             loaded.added += result.event == "ADD"
