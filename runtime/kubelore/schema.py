@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.alias_generators import to_camel
 
 from kubelore import limits
+from kubelore.caching import cached_property
 from kubelore.errors import InvalidInput
 from kubelore.jsontext import clean
 from kubelore.times import parse_time
@@ -20,7 +21,9 @@ _NAMESPACE = re.compile(NAMESPACE_PATTERN)
 class Model(BaseModel):
     """A frozen model that rejects unknown keys. A field's docstring is its description."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True, ignored_types=(cached_property,)
+    )
 
     @classmethod
     def parse(cls, data: Any, *, within: str = "") -> Self:

@@ -6,7 +6,6 @@ import json
 import secrets
 import ssl
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from time import monotonic, sleep
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote_plus
@@ -14,6 +13,7 @@ from urllib.parse import quote_plus
 import httpx
 from pydantic import Field, ValidationError
 
+from kubelore.caching import cached_property
 from kubelore.client.connection import ClientSettings, is_loopback
 from kubelore.errors import InvalidInput, Unauthenticated, Unavailable
 from kubelore.schema import Model

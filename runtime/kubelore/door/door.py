@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
 from typing import Any
 
+from kubelore.caching import cached_property
 from kubelore.callers import KUBELORE, PLACE_HOLD, Caller, Right
 from kubelore.door.context import OperationContext
 from kubelore.door.host import Patch

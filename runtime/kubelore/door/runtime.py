@@ -4,10 +4,10 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kubelore import limits
+from kubelore.caching import cached_property
 from kubelore.capacity.budget import Budget
 from kubelore.capacity.pacing import Pace
 from kubelore.door.deferred import Deferred

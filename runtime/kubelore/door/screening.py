@@ -5,9 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from kubelore.caching import cached_property
 from kubelore.door.context import OperationContext
 from kubelore.door.host import DoorHost, Patch
 from kubelore.door.models import ModelAccess

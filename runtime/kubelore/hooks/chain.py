@@ -1,12 +1,13 @@
 """The plugins of one namespace, in the order in which they run."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import groupby
 from time import perf_counter
 from typing import Any, get_args
 
 from kubelore import metrics
+from kubelore.caching import cached_property
 from kubelore.hooks.context import CURRENT_HOOK, Host, refuse_nested_operation
 from kubelore.hooks.entries import Entry
 from kubelore.hooks.loading import LoadedSet

@@ -5,11 +5,11 @@ import logging
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from types import TracebackType
 from typing import Any
 
 from kubelore import metrics
+from kubelore.caching import cached_property
 from kubelore.errors import KubeloreError, MemoryPolicyViolation, Unavailable
 from kubelore.hooks.context import HookContext, HookMisuse
 from kubelore.hooks.payloads import Payload

@@ -6,10 +6,10 @@ passes, and the process keeps to that size.
 
 import time
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from kubelore.caching import cached_property
 from kubelore.errors import ModelError
 from kubelore.llm.embeddings import IN_A_RECALL, TEXT_CHARACTERS, Embedder, Vectors, measure_unrelated, unit_rows
 from kubelore.llm.failures import Rejected, TimedOut

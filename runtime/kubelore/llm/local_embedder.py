@@ -6,11 +6,11 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
+from kubelore.caching import cached_property
 from kubelore.capacity.shares import Shares
 from kubelore.errors import Unavailable
 from kubelore.llm.embeddings import TEXT_CHARACTERS, Vectors, measure_unrelated, unit_rows

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
+from kubelore.caching import cached_property
 from kubelore.door.screening import Screened, WithTexts
 from kubelore.entities import Entity, NewEntity, Standing
 from kubelore.store.entities import entities, versions

@@ -5,10 +5,10 @@ import threading
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from queue import SimpleQueue
 
 from kubelore import metrics
+from kubelore.caching import cached_property
 from kubelore.errors import InvalidInput
 from kubelore.hooks.entries import Entry
 from kubelore.hooks.loading import LoadedSet, close_plugins, load_built_in, load_set

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
 from typing import Protocol
 
 from kubelore.api.tenants import ClosedTenant
+from kubelore.caching import cached_property
 from kubelore.hooks.chain import Chain
 from kubelore.hooks.loading import LoadedSet
 from kubelore.resources.plans import CannotLoad, ExperimentPlan, GuidelineSetPlan, Kind, Revision, covers

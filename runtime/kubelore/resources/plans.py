@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-from functools import cached_property
 from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from kubelore.caching import cached_property
 from kubelore.errors import Unavailable
 from kubelore.jsontext import canonical, parse_json, text_digest
 from kubelore.schema import CamelModel, added

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import cached_property
 from typing import NamedTuple
 
 from kubelore.api.audit import READS, AuditEntry
 from kubelore.api.subjects import Holdings, Relation, SubjectEntity, SubjectHold, SubjectRead
+from kubelore.caching import cached_property
 from kubelore.door.door import Door
 from kubelore.erasure.footprint import Footprint, Subject, count_older
 from kubelore.store import audit, erasure, subjects

@@ -1,9 +1,10 @@
 """A team: a Kubernetes namespace with a service account for each of the chart's roles."""
 
 import secrets
-from functools import cached_property
 
 from tests.support.cluster.release import create_namespace, resource, script_pod
+
+from kubelore.caching import cached_property
 
 ROLES = ("reader", "agent", "auditor", "privacy", "administrator")
 URL = "http://kubelore.kubelore.svc:8080"

@@ -4,9 +4,9 @@ import shlex
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from kubelore.caching import cached_property
 from kubelore.processing.analysis import commands, sql
 from kubelore.processing.analysis.arguments import Path, key_of, leaves, parse_arguments
 from kubelore.processing.analysis.commands import Command

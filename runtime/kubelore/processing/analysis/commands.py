@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING
 
+from kubelore.caching import cached_property
 from kubelore.processing.analysis.vocabulary import is_all_common
 
 if TYPE_CHECKING:

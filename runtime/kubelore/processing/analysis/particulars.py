@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from http import HTTPStatus
 from itertools import pairwise
 from typing import Any
 
+from kubelore.caching import cached_property
 from kubelore.processing.analysis import sql
 from kubelore.processing.analysis.arguments import key_of, leaves, parse_arguments
 from kubelore.processing.analysis.attempts import Attempts

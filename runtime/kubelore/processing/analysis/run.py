@@ -1,8 +1,8 @@
 """The analysis of one run, made once for all that learn from it without a model."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 
+from kubelore.caching import cached_property
 from kubelore.processing.analysis.attempts import Attempts
 from kubelore.processing.analysis.particulars import Particulars
 from kubelore.processing.analysis.transcript import task_of

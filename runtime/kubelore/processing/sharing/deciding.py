@@ -6,9 +6,9 @@ came from a stranger waits for review. The reasons are fixed sentences, so they 
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
+from kubelore.caching import cached_property
 from kubelore.entities import Entity, NewEntity
 from kubelore.jsontext import as_text, strings_in
 from kubelore.memory.safeguards import BYPASS, bypasses, bypasses_safeguard, is_shared

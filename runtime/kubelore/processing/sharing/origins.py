@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Any, NamedTuple
 
+from kubelore.caching import cached_property
 from kubelore.processing.analysis.arguments import key_of, leaves, parse_arguments
 from kubelore.processing.analysis.echoes import without_memories
 from kubelore.processing.analysis.particulars import INTRODUCED, PERSONAL_KEY

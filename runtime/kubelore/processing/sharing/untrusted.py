@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property
 
+from kubelore.caching import cached_property
 from kubelore.processing.analysis.vocabulary import FUNCTION_WORDS
 from kubelore.processing.sharing import wording
 from kubelore.processing.sharing.origins import Order, Origins

@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from functools import cached_property
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -16,6 +15,7 @@ import sqlalchemy
 from sqlalchemy import Column, ColumnElement, Connection, Executable, Integer, Table, literal_column, select
 from sqlalchemy.dialects import postgresql, sqlite
 
+from kubelore.caching import cached_property
 from kubelore.errors import Unavailable
 from kubelore.jsontext import canonical
 from kubelore.settings import Settings

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Generic, Self, TypeVar
 
 import orjson
@@ -29,6 +29,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.sql.visitors import replacement_traverse
 
 from kubelore import limits
+from kubelore.caching import cached_property
 from kubelore.jsontext import compact
 from kubelore.store.db.connections import PREPARED
 from kubelore.store.db.database import Connection, Contention

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, bindparam, select, update
 
+from kubelore.caching import cached_property
 from kubelore.entities import NewEntity, Provenance, Standing, VersionEvent
 from kubelore.ids import new_id
 from kubelore.store.db.batching import among

@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from sqlalchemy import (
@@ -24,6 +23,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import JSONB
 
 from kubelore.api.filters import Condition, Value
+from kubelore.caching import cached_property
 from kubelore.entities import GUIDELINE, TRAJECTORY
 from kubelore.store.entities import lineage
 from kubelore.store.entities.entities import LIVE, EntityRow

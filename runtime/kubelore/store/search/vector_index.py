@@ -4,11 +4,11 @@ import logging
 import time
 from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import cached_property
 
 from sqlalchemy import exc
 
 from kubelore import limits
+from kubelore.caching import cached_property
 from kubelore.errors import Conflict, Unavailable
 from kubelore.settings import Settings
 from kubelore.store.db import leases

@@ -6,8 +6,8 @@ did not say and its argument holds no name, id or free text.
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
+from kubelore.caching import cached_property
 from kubelore.processing.analysis.arguments import key_of, leaves
 from kubelore.processing.analysis.attempts import Call
 from kubelore.processing.analysis.particulars import PERSONAL_KEY

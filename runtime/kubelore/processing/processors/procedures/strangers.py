@@ -5,9 +5,9 @@ Leaving such a call out costs little even where it was right, since the same res
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
+from kubelore.caching import cached_property
 from kubelore.processing.analysis.attempts import Attempts, Call
 from kubelore.processing.analysis.vocabulary import FUNCTION_WORDS
 from kubelore.processing.processors.procedures import queries, routes

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from kubelore.caching import cached_property
 from kubelore.jsontext import canonical
 from kubelore.processing.analysis.arguments import Path, leaves
 from kubelore.processing.analysis.particulars import Particulars

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
+from kubelore.caching import cached_property
 from kubelore.processing.analysis.attempts import Call
 from kubelore.processing.analysis.particulars import Particulars
 from kubelore.processing.analysis.vocabulary import parts_of
