@@ -26,6 +26,17 @@ def test_a_connection_that_the_server_closed_fails_no_request(engine, database_u
     assert [each.content for each in listed(engine)] == ["Before."]
 
 
+@pytest.mark.postgres
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_the_server_is_told_to_drop_a_silent_client_unless_it_has_been_told_otherwise(database_url):
+    url = make_url(database_url).update_query_dict({"options": "-c tcp_keepalives_idle=77"})
+    database = Database(Settings(database_url=url.render_as_string(hide_password=False)))
+    with database.read() as conn:
+        settings = dict(conn.exec_driver_sql("SELECT name, setting FROM pg_settings").all())
+    database.close()
+    assert [settings[name] for name in ("tcp_keepalives_idle", "tcp_keepalives_interval", "jit")] == ["77", "2", "off"]
+
+
 def test_callers_behind_a_silent_database_share_one_timeout():
     def refusal(_):
         with pytest.raises(Unavailable) as refused, database.read():

@@ -31,6 +31,17 @@ _SQLITE_WAIT_SECONDS = 30
 _DEADLOCK_STATES = ("40001", "40P01")
 _PROGRAM_LIMITS = "54"
 _READ_ONLY = "25006"
+_SESSION = {
+    # A pod that vanishes closes no connection. The server must free its locks before their waiters give up, at 20 s.
+    "tcp_keepalives_idle": "5s",
+    "tcp_keepalives_interval": "2s",
+    "tcp_user_timeout": "15s",
+    # PostgreSQL would compile each large exact search anew.
+    "jit": "off",
+}
+_SET_UNLESS_CHOSEN = """
+    SELECT set_config(name, ours, false) FROM unnest(CAST(%s AS text[]), CAST(%s AS text[])) AS wanted (name, ours)
+    JOIN pg_settings USING (name) WHERE source = 'default'"""
 
 
 class Contention(Unavailable):
@@ -52,7 +63,7 @@ class Pool:
         )
         event.listen(self.engine, *(("checkout", _refuse_closed) if is_postgres else ("connect", _configure_sqlite)))
         if is_postgres:
-            event.listen(self.engine, "connect", _allow_preparing)
+            event.listen(self.engine, "connect", _configure_postgres)
             event.listen(self.engine, "do_execute", _execute_prepared)
         event.listen(self.engine, "handle_error", _leave_standby)
         # Callers wait here, since SQLAlchemy's pool wakes nobody when an attempt to connect fails.
@@ -95,19 +106,20 @@ def _refuse_closed(connection: Any, *_: object) -> None:
         raise exc.DisconnectionError from None
 
 
-def _allow_preparing(connection: Any, _record: object) -> None:
-    """Prepared statements do not survive a transaction pooler, which shows by announcing a process id of its own."""
+def _configure_postgres(connection: Any, _record: object) -> None:
+    """Settings and prepared statements do not survive a transaction pooler, which announces a process id of its own."""
     connection.autocommit = True
     (serving,) = connection.execute("SELECT pg_backend_pid()").fetchone()
-    connection.autocommit = False
     if serving == connection.info.backend_pid:
+        connection.execute(_SET_UNLESS_CHOSEN, [list(_SESSION), list(_SESSION.values())])
         # Only on request: for most statements the best plan depends on the size of the namespace.
         connection.prepare_threshold = sys.maxsize
         connection.prepared_max = _PLANS_KEPT
+    connection.autocommit = False
 
 
 def _execute_prepared(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
-    """Returns whether it has run the statement. psycopg ignores `prepare` where `_allow_preparing` has not."""
+    """Returns whether it has run the statement. psycopg ignores `prepare` where the connection does not allow it."""
     if not (context and context.execution_options.get(PREPARED)):
         return False
     from psycopg import RawCursor
