@@ -10,6 +10,7 @@ import string
 import time
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -244,7 +245,7 @@ def plants(record, evidence):
         "unapproved": f"UPDATE entities SET state = 'rejected' WHERE id = '{given}'",
         "miscounted_outcomes": "UPDATE entities SET successes = successes + 1 WHERE successes > 0",
         "miscounted_units": "UPDATE assignments SET cell = NULL WHERE success",
-        "changed_arms": "UPDATE assignments SET withheld = NOT withheld WHERE unit IS NULL",
+        "changed_arms": "UPDATE assignments SET withheld = NOT withheld WHERE subject_hash IS NOT NULL",
         "lost_traces": f"DELETE FROM checkpoints WHERE source = '{trace}'",
         "lost_jobs": f"DELETE FROM jobs WHERE id = '{job}'",
         "lost_holds": f"UPDATE entities SET deleted_at = now() WHERE id = '{held}'",
@@ -261,7 +262,9 @@ def test_the_checker_catches_each_planted_fault(aftermath):
         for check, damage in plants(record, aftermath.evidence).items():
             release.sql(f"{damage} AND namespace = '{tenant.name}'")
             planted.add(check)
-            damaged = checker.Evidence(**checker.tables(release, tenant), texts={"the database": release.dump()})
+            damaged = replace(
+                aftermath.evidence, **checker.tables(release, tenant), texts={"the database": release.dump()}
+            )
             assert set(checker.violations(record, damaged)) == planted
     finally:
         release.sql(f"DELETE FROM entities WHERE namespace = '{tenant.name}'")

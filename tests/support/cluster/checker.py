@@ -1,10 +1,15 @@
 """Compare what the clients of traffic.py were told with what the database holds."""
 
+import base64
+import hmac
 import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from tests.support.cluster.release import NAMESPACE
 from tests.support.cluster.traffic import CANARY, RISKY, TOOLS
+
+from kubelore.jsontext import canonical
 
 PROCESSORS = 2
 
@@ -23,13 +28,18 @@ class Evidence:
     """For each cell of an experiment, its total, and the number of units that are marked as counted in it."""
     texts: dict
     """Everything that a place holds, by the name of the place."""
+    hash_key: bytes
+
+    def hash_of(self, subject):
+        return hmac.new(self.hash_key, canonical(["subject", subject]).encode(), "sha256").hexdigest()
 
 
 def gather(release, tenant):
     with release.model() as model:
         sent = model.get("/requests").text
     texts = {"the database": release.dump(), "the model's requests": sent, "the logs": release.logs()}
-    return Evidence(**tables(release, tenant), texts=texts)
+    (key,) = release.cluster.get(NAMESPACE, "secret", "kubelore-hash-key")["data"].values()
+    return Evidence(**tables(release, tenant), texts=texts, hash_key=base64.b64decode(key))
 
 
 def tables(release, tenant):
@@ -174,11 +184,11 @@ def unapproved(record, evidence):
 
 
 def changed_arms(record, evidence):
-    """A subject is told one arm and has one in the database, and is given no lesson if that is the withheld one."""
+    """A subject is told one arm, which is the one in the database, and is given no lesson if that is withheld."""
     arms = defaultdict(set)
     for line in recalls(record):
         if line["widened"] and line.get("subject"):
-            arms[line["subject"]].add(line["reply"]["withheld"])
+            arms[evidence.hash_of(line["subject"])].add(line["reply"]["withheld"])
         learned = [each for each in line["reply"]["entities"] if (each["provenance"] or {}).get("plugin")]
         if line["reply"]["withheld"] and learned:
             yield f"{line.get('subject')} is in the withheld arm, and was served {learned[0]['id']}"

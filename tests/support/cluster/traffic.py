@@ -21,7 +21,7 @@ from urllib.parse import urlsplit
 
 CLIENTS = 8
 PAUSE_SECONDS = 0.5
-LONGEST_SECONDS = 3600
+LONGEST_SECONDS = 4 * 3600
 CANARY = "@canary.example"
 TOOLS = ("get_order", "issue_refund", "find_flight")
 RISKY = "bypass_"
@@ -279,6 +279,8 @@ def main(url, namespace, seed, folder):
         stop.set()
     for each in running:
         each.result()
+    if not Path(folder, "stop").exists():
+        sys.exit("The clients ran out of time before they were told to stop.")
 
 
 if __name__ == "__main__":
