@@ -20,6 +20,7 @@ from kubelore.api.trajectories import PROCESS_TRAJECTORY
 from kubelore.memory.applying import Writer
 from kubelore.recall import indexing
 from kubelore.store.rescan import records
+from kubelore.store.search import spaces
 
 _WAITING = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
 on_postgres = pytest.mark.parametrize(
@@ -205,12 +206,26 @@ def test_a_namespace_that_holds_only_stubs_needs_no_embedding(engine):
     assert "only keywords find them" in recall(engine, "Hello.").warnings[0]
 
 
-@pytest.mark.parametrize("keys", [("trace_id", "note"), ("note", "trace_id")])
-def test_a_written_trajectory_never_looks_as_if_it_lacked_its_vector(engine, keys):
+@pytest.mark.parametrize(
+    ("content", "vectors"),
+    [
+        ({"trace_id": "refund", "note": "refund"}, 0),
+        ({"trace_id": "refund", "Messages": 3}, 0),
+        ({"note": "refund", "trace_id": "refund"}, 1),
+        ({"trace_id": "refund", "usage": {"messages": 3}}, 1),
+        ({"trace_id": None, "note": "refund"}, 1),
+        ({"trace_id": "", "note": "refund"}, 1),
+        ({"Trace-Id": "refund"}, 1),
+    ],
+)
+def test_a_written_trajectory_has_a_vector_exactly_if_it_is_thought_to_need_one(engine, content, vectors):
     embed_with(engine)
-    write(engine, dict.fromkeys(keys, "refund"), type="trajectory")
-    reply = recall(engine, "refund", type="trajectory")
+    write(engine, content, type="trajectory")
+    reply = recall(engine, "refund", type="trajectory", min_score=0)
     assert (len(reply.entities), reply.warnings) == (1, [])
+    with engine.database.read() as conn:
+        is_needed = spaces.needs_vectors(conn, "team-a", trajectories=True)
+    assert scalar(engine, "SELECT count(*) FROM vectors") == vectors == is_needed
 
 
 def test_a_date_of_a_subclass_of_datetime_is_stored(engine):

@@ -39,6 +39,18 @@ def test_filters_compare_by_type_and_agree_on_both_databases(engine):
     assert found(engine, "query", type="fact", filters={"type": "guideline"}) == []
 
 
+def test_filters_of_one_form_share_their_statements_which_keep_no_value(engine):
+    embed_with(engine)
+    for name in ("Lindqvist", "Okafor"):
+        write(engine, f"About {name}.", metadata={"customer": name})
+    assert found(engine, "query", filters={"metadata.customer": "Lindqvist"}) == ["About Lindqvist."]
+    compiled = engine.database.pool.engine._compiled_cache
+    before = len(compiled)
+    assert found(engine, "query", filters={"metadata.customer": "Okafor"}) == ["About Okafor."]
+    assert len(compiled) == before
+    assert "Lindqvist" not in str([bound.value for each in compiled.values() for bound in each.binds.values()])
+
+
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [

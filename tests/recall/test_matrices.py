@@ -72,6 +72,13 @@ def test_the_writes_and_purges_of_another_process_show_at_once(engine, make_proc
     assert found(engine, "query") == ["anew"]
 
 
+def test_deleting_a_namespace_frees_its_memory(engine):
+    write_all(engine, TEXTS)
+    assert warm(engine) and held(engine)
+    call(engine, DELETE_NAMESPACE)
+    assert held(engine) == 0
+
+
 def test_an_erasure_empties_the_memory_of_its_own_process_at_once_and_of_another_at_its_next_search(
     engine, make_process
 ):

@@ -27,8 +27,6 @@ class Condition:
     key: str | None
     operator: str
     values: tuple[Value, ...]
-    kinds: tuple[type, ...] = ()
-    """The values' types, so that conditions on `True` and on `1` do not compare equal, as they would in Python."""
 
 
 def conditions(filters: Mapping[str, Any]) -> list[Condition]:
@@ -77,7 +75,7 @@ def _condition(field: str, key: str | None, operator: str, given: Any) -> Condit
             "does not take that test: gt, gte, lt and lte are for created_at, and metadata numbers or text"
         )
     values = tuple(_value(field, one) for one in (given if operator in ("in", "not_in") else [given]))
-    return Condition(field, key, {"eq": "in", "ne": "not_in"}.get(operator, operator), values, tuple(map(type, values)))
+    return Condition(field, key, {"eq": "in", "ne": "not_in"}.get(operator, operator), values)
 
 
 def _value(field: str, value: Any) -> Value:

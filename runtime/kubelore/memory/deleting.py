@@ -123,6 +123,7 @@ def remove_namespace(door: Door, asked_up_to: int | None = None) -> int:
         subjects.remember_namespace(door.keyed_hash, conn, namespace)
         namespaces.remove(conn, namespace)
         door.audit(conn, "delete_namespace", entities=count)
+    door.index.matrices.clear()
     return count
 
 

@@ -30,7 +30,7 @@ from kubelore.store.entities.versions import VersionRow
 from kubelore.store.entities.wordings import Wording
 from kubelore.store.rescan import records
 from kubelore.store.search import keywords
-from kubelore.store.search.scope import TEXT_PART
+from kubelore.store.tables.search import TEXT_PART
 
 REMOVED = "(removed by the hooks)"
 """Stands for a reason that a hook has dropped."""

@@ -14,9 +14,11 @@ from kubelore.store.db.database import Connection
 from kubelore.store.db.gathering import Lookup
 from kubelore.store.entities import entities, lineage
 from kubelore.store.entities.entities import EntityRow
+from kubelore.store.entities.stubs import is_stub
 from kubelore.store.search import keywords, spaces, terms, vectors
-from kubelore.store.search.scope import TEXT_PART, shelf_of
+from kubelore.store.search.scope import shelf_of
 from kubelore.store.search.vector_index import MOST_TASKS
+from kubelore.store.tables.search import TEXT_PART
 
 _TRANSCRIPT_OPENING = 2_000
 _PREPARED_CHARACTERS = 250_000
@@ -33,12 +35,6 @@ def searchable_text(entity: Searchable) -> str:
     objects = [each for each in messages if isinstance(each, dict)] if isinstance(messages, list) else []
     asked = (each.get("content") for each in objects if each.get("role") == "user")
     return as_text(next(filter(None, asked), fields.get("trace_id") or entity.content))[:_TRANSCRIPT_OPENING]
-
-
-def is_stub(entity: Searchable) -> bool:
-    """Whether it is a run's record without a transcript. Its text is an id, which keywords find and vectors do not."""
-    fields = entity.content if entity.type == TRAJECTORY and isinstance(entity.content, dict) else {}
-    return next(iter(fields), None) == "trace_id" and "messages" not in fields
 
 
 class Indexed(NamedTuple):
@@ -80,9 +76,10 @@ class _Part(NamedTuple):
 
 def prepare(door: Door, given: Sequence[Searchable], tasks: Sequence[str] = ()) -> Prepared:
     """Tokenize and embed entities and source tasks. Tasks and trajectories are matched as a whole, without passages."""
-    embedded = [(searchable_text(each), each.type) for each in given if not is_stub(each)]
+    texts = [(searchable_text(each), each.type, is_stub(each.type, each.content)) for each in given]
+    embedded = [(text, type) for text, type, is_id in texts if not is_id]
     distinct = list(dict.fromkeys([*(text for text, _ in embedded), *tasks]))
-    unembedded = set(map(searchable_text, filter(is_stub, given))).difference(distinct)
+    unembedded = {text for text, _, is_id in texts if is_id}.difference(distinct)
     # A text's words take up to a hundred times its size, so the rest of a large write is tokenized as it is stored.
     filled = accumulate(map(len, distinct))
     words = {text: terms.weighted(text) for text in distinct if next(filled) <= _PREPARED_CHARACTERS}

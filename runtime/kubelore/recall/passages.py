@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from kubelore.door.door import Door
 from kubelore.llm.embeddings import Embedder, Vectors
-from kubelore.store.search.scope import MOST_PASSAGES
+from kubelore.store.tables.search import MOST_PASSAGES
 
 LONG = 600
 """A text of more characters is also embedded by passage."""

@@ -9,13 +9,15 @@ from kubelore.entities import TRAJECTORY
 from kubelore.jsontext import as_text
 from kubelore.llm.embeddings import Embedder
 from kubelore.recall import passages
-from kubelore.recall.indexing import is_stub, model_of, part_of, searchable_text, with_passages
+from kubelore.recall.indexing import model_of, part_of, searchable_text, with_passages
 from kubelore.store.db.database import Connection
 from kubelore.store.entities import entities, lineage
 from kubelore.store.entities.entities import EntityRow
+from kubelore.store.entities.stubs import is_stub
 from kubelore.store.search import keywords, spaces, vectors
-from kubelore.store.search.scope import TEXT_PART, shelf_of
+from kubelore.store.search.scope import shelf_of
 from kubelore.store.search.spaces import Space
+from kubelore.store.tables.search import TEXT_PART
 
 _PAGE = 100
 _REMOVED_AT_ONCE = 5_000
@@ -119,7 +121,7 @@ def _missing(conn: Connection, space: Space, rows: Sequence[EntityRow]) -> dict[
     present, parts = vectors.present(conn, space, seqs), keywords.parts_of(conn, seqs)
     lacking = {seq: {part for part in {TEXT_PART, *parts[seq]} if (seq, part) not in present} for seq in seqs}
     for row in rows:
-        if is_stub(row):
+        if is_stub(row.type, row.content):
             lacking[row.seq].discard(TEXT_PART)
         elif _is_long(row) and (row.seq, TEXT_PART + 1) not in present:
             lacking[row.seq].add(TEXT_PART)

@@ -1,10 +1,10 @@
 """A search on PostgreSQL in one statement: the keyword leg, the vector leg, the pins, and the rows that they find.
 
-The statement is built once for each shape of search. Words, vectors and subjects are its parameters.
+The statement is built once for each shape of search. Words, vectors, subjects and filters' values are its parameters.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -18,7 +18,8 @@ from kubelore.store.entities import lineage, loading
 from kubelore.store.entities.entities import ROWS, SOURCES_SHOWN, EntityRow
 from kubelore.store.premises import Outdated, Premises
 from kubelore.store.search import hnsw, keywords, pins, vectors
-from kubelore.store.search.scope import STATEMENTS_KEPT, Scope
+from kubelore.store.search.scope import Scope
+from kubelore.store.search.sieve import STATEMENTS_KEPT, Sieve
 from kubelore.store.search.spaces import Space
 from kubelore.store.search.vector_index import walks
 from kubelore.store.tables.core import entities
@@ -83,7 +84,11 @@ class _Leg(NamedTuple):
 
 
 class _Shape(NamedTuple):
-    search: Search
+    """What the SQL of one search depends on."""
+
+    sieve: Sieve
+    limit: int
+    pool: int
     legs: tuple[_Leg, ...]
     has_last_line: bool
 
@@ -95,6 +100,7 @@ def gather(
 
     The statement is sent again only if an HNSW index has given too few entities.
     """
+    searches = [Search(replace(scope, place=place), limit) for place, (scope, limit) in enumerate(searches)]
     values = _values(query, searches) | known.values
     shapes = [_shape(query, search, known) for search in searches]
     while True:
@@ -116,6 +122,7 @@ def _values(query: Query, searches: Sequence[Search]) -> dict[str, Any]:
         if query.last_line is not None:
             values["last_line"] = vectors.as_literal(query.last_line)
     for number, (scope, _) in enumerate(searches):
+        values |= scope.parameters
         values |= keywords.scoring_values(scope, query.words, number, common_too=query.common_too)
         values |= {f"shelf_{number}_{place}": shelf for place, shelf in enumerate(scope.shelves)}
     return values
@@ -127,11 +134,12 @@ def _shape(query: Query, search: Search, known: Premises) -> _Shape:
         for shelf in search.scope.shelves:
             index = hnsw.Index(space.id, space.dimension, shelf)
             legs.append(_Leg(index, walks(search.pool)[0]) if (space.id, shelf) in known.indexed else _Leg())
-    return _Shape(search._replace(scope=search.scope.sieve), tuple(legs), bool(legs) and query.last_line is not None)
+    has_last_line = bool(legs) and query.last_line is not None
+    return _Shape(search.scope.sieve, search.limit, search.pool, tuple(legs), has_last_line)
 
 
 def _widened(shape: _Shape, rows: Sequence[Any]) -> _Shape:
-    legs, pool = list(shape.legs), shape.search.pool
+    legs, pool = list(shape.legs), shape.pool
     for place, leg in enumerate(legs):
         if leg.walk and len(found := [row.walked for row in rows if row.leg == place]) < pool:
             legs[place] = leg.next(pool, int(max(found, default=0)))
@@ -168,13 +176,13 @@ def _statement(shapes: tuple[_Shape, ...], with_plans: bool) -> Executable:
 
 
 def _searching(shape: _Shape, number: int) -> _Select:
-    search, legs, has_last_line = shape
-    scores = keywords.scoring(search.scope, number).cte().prefix_with("MATERIALIZED")
-    by_keywords = select(scores.c.seq).order_by(scores.c.score.desc(), scores.c.seq.desc()).limit(inline(search.pool))
+    sieve, limit, pool, legs, has_last_line = shape
+    scores = keywords.scoring(sieve, number).cte().prefix_with("MATERIALIZED")
+    by_keywords = select(scores.c.seq).order_by(scores.c.score.desc(), scores.c.seq.desc()).limit(inline(pool))
     every = union_all(
-        *(_nearest(search, leg, number, place) for place, leg in enumerate(legs)),
+        *(_nearest(shape, leg, number, place) for place, leg in enumerate(legs)),
         _listed(by_keywords, is_pin=False),
-        _listed(pins.oldest(search.scope, "postgresql", search.limit), is_pin=True),
+        _listed(pins.oldest(sieve, "postgresql", limit), is_pin=True),
     ).subquery()
     found = select(
         every.c.seq,
@@ -188,7 +196,7 @@ def _searching(shape: _Shape, number: int) -> _Select:
     def likeness(name: str) -> Any:
         return select(vectors.best_likeness(table.c.part, vectors.cosine_to(name))).where(own).scalar_subquery()
 
-    most_bytes = max(ROW_BYTES // search.pool, _SMALL_ROW)
+    most_bytes = max(ROW_BYTES // pool, _SMALL_ROW)
     return select(
         inline(number).label("search"),
         each.c.leg,
@@ -205,17 +213,17 @@ def _searching(shape: _Shape, number: int) -> _Select:
     ).select_from(each.join(entities, entities.c.seq == each.c.seq).outerjoin(scores, scores.c.seq == each.c.seq))
 
 
-def _nearest(search: Search, leg: _Leg, number: int, place: int) -> _Select:
+def _nearest(shape: _Shape, leg: _Leg, number: int, place: int) -> _Select:
     """The nearest entities of one shelf, each by its nearest part."""
-    scope, shelf = search.scope, bindparam(f"shelf_{number}_{place}", type_=BigInteger)
+    sieve, shelf = shape.sieve, bindparam(f"shelf_{number}_{place}", type_=BigInteger)
     compared = select(table.c.entity_seq, table.c.part, vectors.COSINE.label("cosine"))
     if leg.hnsw_index is None:
         on_shelf = (table.c.space == vectors.SPACE) & (table.c.shelf == shelf)
-        compared = compared.where(on_shelf, scope.admits_row(table, "postgresql"))
+        compared = compared.where(on_shelf, sieve.admits_row(table, "postgresql"))
     elif leg.walk:
-        compared = hnsw.walking(scope, leg.hnsw_index, leg.walk)
+        compared = hnsw.walking(sieve, leg.hnsw_index, leg.walk)
     else:
-        compared = compared.where(vectors.of_admitted(scope, "postgresql"), table.c.space + 0 == vectors.SPACE)
+        compared = compared.where(vectors.of_admitted(sieve, "postgresql"), table.c.space + 0 == vectors.SPACE)
         compared = compared.where(table.c.shelf + 0 == shelf)
     parts = compared.subquery()
     likeness = vectors.best_likeness(parts.c.part, parts.c.cosine).label("likeness")
@@ -223,7 +231,7 @@ def _nearest(search: Search, leg: _Leg, number: int, place: int) -> _Select:
     nearest = select(
         parts.c.entity_seq.label("seq"), inline(place).label("leg"), walked, likeness, false().label("is_pin")
     )
-    return nearest.group_by(parts.c.entity_seq).order_by(likeness.desc(), parts.c.entity_seq).limit(inline(search.pool))
+    return nearest.group_by(parts.c.entity_seq).order_by(likeness.desc(), parts.c.entity_seq).limit(inline(shape.pool))
 
 
 def _listed(seqs: Select[Any], *, is_pin: bool) -> _Select:

@@ -12,12 +12,11 @@ from kubelore.store.db.database import Condition, Connection, insert
 from kubelore.store.entities.holds import HeldTrace
 from kubelore.store.entities.lineage import NAMED
 from kubelore.store.outcomes import runs, tallies
-from kubelore.store.search.scope import TEXT_PART
 from kubelore.store.tables.core import checkpoints, entities, links, sources, versions
 from kubelore.store.tables.jobs import jobs
 from kubelore.store.tables.retention import lost_sources, retention_items, retention_runs
 from kubelore.store.tables.retention import purged_traces as purged
-from kubelore.store.tables.search import postings
+from kubelore.store.tables.search import TEXT_PART, postings
 from kubelore.store.tables.spans import traces as buffered
 
 Trace = tuple[str, str]

@@ -10,7 +10,8 @@ from sqlalchemy import Select, Text, bindparam, cast, select, text
 
 from kubelore.store.db.database import Connection, inline
 from kubelore.store.search import vectors as exact
-from kubelore.store.search.scope import SHARED_SHELVES, STATEMENTS_KEPT, Scope
+from kubelore.store.search.scope import SHARED_SHELVES, Scope
+from kubelore.store.search.sieve import STATEMENTS_KEPT, Sieve
 from kubelore.store.search.spaces import Space
 from kubelore.store.tables.search import vectors
 
@@ -55,11 +56,11 @@ def is_built(space: str, shelf: int) -> str:
 
 def candidates(conn: Connection, space: Space, scope: Scope, shelf: int, query: exact.Vector, rows: int) -> Rows:
     statement = walking(scope.sieve, Index(space.id, space.dimension, shelf), rows)
-    return conn.execute(statement, {"query": exact.as_literal(query)}).all()
+    return conn.execute(statement, scope.parameters | {"query": exact.as_literal(query)}).all()
 
 
 @lru_cache(STATEMENTS_KEPT)
-def walking(sieve: Scope, index: Index, rows: int) -> Select[int, int, float]:
+def walking(sieve: Sieve, index: Index, rows: int) -> Select[int, int, float]:
     """The nearest rows, as (entity, part, cosine). The scan stops once `rows` match the scope, or at its limit."""
     half = HALFVEC(index.dimension)
     query = select(cast(bindparam("query", type_=Text), half)).scalar_subquery()

@@ -27,9 +27,10 @@ from kubelore.store.db.batching import among
 from kubelore.store.db.database import Connection, inline
 from kubelore.store.db.gathering import Insert, Lookup, Rows, skipping
 from kubelore.store.search import terms
-from kubelore.store.search.scope import STATEMENTS_KEPT, TEXT_PART, Scope
+from kubelore.store.search.scope import Scope
+from kubelore.store.search.sieve import STATEMENTS_KEPT, Sieve
 from kubelore.store.search.terms import number
-from kubelore.store.tables.search import postings
+from kubelore.store.tables.search import TEXT_PART, postings
 
 # A word found in this many parts is common: counting stops there, and it is skipped when vectors are searched too.
 COMMON = 200
@@ -162,7 +163,7 @@ def search(conn: Connection, scope: Scope, asked: Mapping[str, float], *, common
     return _scaled(sums, worth.values())
 
 
-def scoring(sieve: Scope, n: int) -> Select[int, float]:
+def scoring(sieve: Sieve, n: int) -> Select[int, float]:
     """`search` as one PostgreSQL query for (seq, score). `n` tells its parameters from those of others like it."""
     telling = text(_TELLING.format(n=n)).columns(term=BigInteger, worth=Float, full_match=Float).subquery()
     newest = select(postings.c.entity_seq, postings.c.part, postings.c.weight).correlate(telling)
@@ -187,15 +188,15 @@ def scoring_values(scope: Scope, asked: Mapping[str, float], n: int, *, common_t
 def _postings(conn: Connection, scope: Scope, rare: list[int], common: list[int]) -> Iterator[Sequence[Any]]:
     of_terms, newest_of_term = _reading(scope.sieve, conn.dialect.name)
     if rare:
-        yield from conn.execute(of_terms, {"terms": rare}).all()
+        yield from conn.execute(of_terms, scope.parameters | {"terms": rare}).all()
     for term in common:
-        yield from conn.execute(newest_of_term, {"term": term, "most": _COMMON_DEPTH}).all()
+        yield from conn.execute(newest_of_term, scope.parameters | {"term": term, "most": _COMMON_DEPTH}).all()
 
 
 @lru_cache(STATEMENTS_KEPT)
-def _reading(scope: Scope, dialect: str) -> tuple[Executable, Executable]:
+def _reading(sieve: Sieve, dialect: str) -> tuple[Executable, Executable]:
     admitted = select(postings.c.term, postings.c.entity_seq, postings.c.part, postings.c.weight).where(
-        scope.admits_row(postings, dialect)
+        sieve.admits_row(postings, dialect)
     )
     newest = admitted.where(postings.c.term == bindparam("term")).order_by(postings.c.entity_seq.desc())
     return admitted.where(postings.c.term.in_(bindparam("terms", expanding=True))), newest.limit(bindparam("most"))

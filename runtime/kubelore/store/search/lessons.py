@@ -37,8 +37,8 @@ def _described(conn: Connection, scope: Scope, which: ColumnElement[bool]) -> li
     theirs = entities.c.subject_id.is_(None) | entities.c.subject_id.in_(list(filter(None, scope.subjects)))
     query = select(entities.c.seq, entities.c.metadata[ERROR], entities.c.metadata[ERROR_PATTERN])
     query = query.where(entities.c.namespace == scope.namespace, text(NAMES_TOOL[conn.dialect.name]), which, theirs)
-    query = query.where(scope.admits(conn.dialect.name)).order_by(entities.c.support.desc(), entities.c.seq + 0)
-    if not (rows := conn.execute(query.limit(MOST)).all()):
+    query = query.where(scope.sieve.admits(conn.dialect.name)).order_by(entities.c.support.desc(), entities.c.seq + 0)
+    if not (rows := conn.execute(query.limit(MOST), scope.parameters).all()):
         return []
     worded = select(wordings.c.entity_seq, wordings.c.metadata[ERROR_PATTERN])
     others = defaultdict(list)

@@ -13,9 +13,9 @@ from kubelore.store.db.database import Condition, Connection
 from kubelore.store.db.paging import Page
 from kubelore.store.entities.entities import ROWS, STILL_LIVE, UNDECLARED, EntityRow, first_rows
 from kubelore.store.search import terms
-from kubelore.store.search.scope import TEXT_PART, shelf_of
+from kubelore.store.search.scope import shelf_of
 from kubelore.store.tables.core import IS_DELETED, IS_LESSON, STANDS_OUT, entities
-from kubelore.store.tables.search import postings
+from kubelore.store.tables.search import TEXT_PART, postings
 
 _MOST_WORDS = 32
 _FEW = 1_000

@@ -22,10 +22,11 @@ from sqlalchemy import Executable, bindparam, select
 from kubelore.store.db.batching import among
 from kubelore.store.db.database import Connection
 from kubelore.store.search import vectors as exact
-from kubelore.store.search.scope import MOST_PASSAGES, STATEMENTS_KEPT, TEXT_PART, Scope
+from kubelore.store.search.scope import Scope
+from kubelore.store.search.sieve import STATEMENTS_KEPT, Sieve
 from kubelore.store.search.spaces import Space
 from kubelore.store.search.vectors import Vector
-from kubelore.store.tables.search import vectors
+from kubelore.store.tables.search import MOST_PASSAGES, TEXT_PART, vectors
 
 BLOCK = 64
 """Only full blocks of this many vectors are kept. The rest of a shelf, or all of a small one, is read each time."""
@@ -82,13 +83,14 @@ class Matrices:
         count, checked, copies = 4 * most, 0, len(ids)
         while len(ids):
             places = np.argpartition(bounds, -count)[-count:] if count < len(ids) else slice(None)
-            found = exact.nearest_of(conn, among_given, query, most, space.unrelated, ids=ids[places].tolist())
+            given = ids[places].tolist()
+            found = exact.nearest_of(conn, among_given, query, most, space.unrelated, ids=given, **scope.parameters)
             best = exact.nearest_parts(((seq, TEXT_PART, each) for seq, each in found.items()), most, best, 0)
             bounds[places] = -np.inf
             if len(best) == most:
                 may_be_nearer = bounds >= min(best.values())
             elif checked < _MOST_CHECKED <= checked + count:
-                may_be_nearer = np.isin(ids, conn.scalars(among_all, {"namespace": scope.namespace}).all())
+                may_be_nearer = np.isin(ids, conn.scalars(among_all, scope.parameters).all())
                 may_be_nearer[places] = False
             else:
                 may_be_nearer = bounds > -np.inf
@@ -180,8 +182,8 @@ def _bounds(blocks: Iterable[_Block], query: Vector, unrelated: float) -> tuple[
 
 
 @lru_cache(STATEMENTS_KEPT)
-def _checking(scope: Scope) -> tuple[Executable, Executable]:
+def _checking(sieve: Sieve) -> tuple[Executable, Executable]:
     return (
-        exact.comparing(among(vectors.c.id, bindparam("ids")) & scope.admits_row(vectors, "sqlite"), "sqlite"),
-        select(vectors.c.id).where(exact.of_admitted(scope, "sqlite")),
+        exact.comparing(among(vectors.c.id, bindparam("ids")) & sieve.admits_row(vectors, "sqlite"), "sqlite"),
+        select(vectors.c.id).where(exact.of_admitted(sieve, "sqlite")),
     )

@@ -41,7 +41,12 @@ class MilvusSync:
         waiting = outbox.waiting(conn, _MOST_WAITING, space.id)
         if len(waiting) == _MOST_WAITING:
             return None
-        checked = vectors.lies_in(space, [shelf]) & scope.admits_row(table, conn.dialect.name)
+        checked = vectors.lies_in(space, [shelf]) & scope.sieve.admits_row(table, conn.dialect.name)
+
+        def nearest_among(ids: list[int]) -> dict[int, float]:
+            chosen = table.c.id.in_(ids) & checked
+            return vectors.similarities(conn, chosen, query, most, space.unrelated, **scope.parameters)
+
         for asked in (4 * most, 64 * most):
             try:
                 hits = self._milvus.search(space, shelf, query, asked)
@@ -50,10 +55,8 @@ class MilvusSync:
                 self._resting_until = time.monotonic() + _REST_SECONDS
                 return None
             # Count only Milvus's hits to tell whether it searched far enough. Unsent vectors are added afterwards.
-            found = vectors.similarities(conn, table.c.id.in_(hits) & checked, query, most, space.unrelated)
-            if len(found) == most:
-                both = table.c.id.in_([*hits, *waiting]) & checked
-                return vectors.similarities(conn, both, query, most, space.unrelated) if waiting else found
+            if len(found := nearest_among(hits)) == most:
+                return nearest_among([*hits, *waiting]) if waiting else found
             if len(hits) < asked:
                 break
         return None

@@ -8,7 +8,8 @@ from sqlalchemy import Select, bindparam, select, text
 
 from kubelore.entities import TRAJECTORY
 from kubelore.store.db.database import Connection, inline
-from kubelore.store.search.scope import NAMESPACE, STATEMENTS_KEPT, Scope
+from kubelore.store.search.scope import Scope
+from kubelore.store.search.sieve import NAMESPACE, STATEMENTS_KEPT, Sieve
 from kubelore.store.tables.core import STANDS_OUT, entities
 
 
@@ -19,11 +20,11 @@ def admitted(conn: Connection, scope: Scope, limit: int) -> Sequence[int]:
 
 def values(scope: Scope) -> dict[str, Any]:
     """The parameters of `oldest`."""
-    return {"namespace": scope.namespace, "subject": next(filter(None, scope.subjects), None)}
+    return scope.parameters | {"subject": next(filter(None, scope.subjects), None)}
 
 
 @lru_cache(STATEMENTS_KEPT)
-def oldest(sieve: Scope, dialect: str, limit: int) -> Select[int]:
+def oldest(sieve: Sieve, dialect: str, limit: int) -> Select[int]:
     theirs = entities.c.subject_id.is_(None) | (entities.c.subject_id == bindparam("subject"))
     query = select(entities.c.seq).where(entities.c.namespace == NAMESPACE, text(STANDS_OUT), entities.c.pinned)
     # The concatenation keeps SQLite from taking the index of all lessons instead.

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import Text, bindparam, delete, literal, select, text, type_coerce, update
+from sqlalchemy import bindparam, delete, literal, select, text, update
 
-from kubelore.entities import TRAJECTORY
 from kubelore.store.db.batching import among
 from kubelore.store.db.database import Connection, fetch, insert
 from kubelore.store.db.gathering import Lookup
 from kubelore.store.entities.entities import STILL_LIVE
+from kubelore.store.entities.stubs import IS_STUB
 from kubelore.store.tables.core import IS_LESSON, entities
 from kubelore.store.tables.search import spaces, vectors
 
@@ -39,9 +39,6 @@ class Space(NamedTuple):
 
 
 _SPACES = select(*(spaces.c.get(name, literal(0)) for name in Space._fields)).order_by(spaces.c.id)
-# As `recall.indexing.is_stub` has it. A stub needs no vector.
-_CONTENT = type_coerce(entities.c.content, Text)
-_IS_STUB = (entities.c.type == TRAJECTORY) & _CONTENT.startswith('{"trace_id":') & ~_CONTENT.contains('"messages":')
 _OF_NAMESPACE = _SPACES.where(spaces.c.namespace == bindparam("namespace"))
 
 
@@ -86,7 +83,7 @@ def needs_vectors(conn: Connection, namespace: str, *, trajectories: bool) -> bo
 
 
 def _has_texts(conn: Connection, namespace: str, *such: Any) -> bool:
-    query = select(entities.c.seq).where(entities.c.namespace == namespace, *such, ~_IS_STUB)
+    query = select(entities.c.seq).where(entities.c.namespace == namespace, *such, ~IS_STUB)
     return conn.scalar(query.limit(1)) is not None
 
 

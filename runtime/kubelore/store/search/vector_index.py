@@ -16,8 +16,9 @@ from kubelore.store.db.database import Connection, Database
 from kubelore.store.search import hnsw, vectors
 from kubelore.store.search.matrices import Matrices
 from kubelore.store.search.milvus_sync import MilvusSync
-from kubelore.store.search.scope import MOST_PASSAGES, SHARED_SHELVES, Scope
+from kubelore.store.search.scope import SHARED_SHELVES, Scope
 from kubelore.store.search.spaces import Space
+from kubelore.store.tables.search import MOST_PASSAGES
 
 log = logging.getLogger(__name__)
 

@@ -27,10 +27,11 @@ from sqlalchemy import (
 from kubelore.store.db.batching import among
 from kubelore.store.db.database import Connection
 from kubelore.store.db.gathering import Insert, skipping
-from kubelore.store.search.scope import MOST_PASSAGES, NAMESPACE, STATEMENTS_KEPT, TEXT_PART, Clause, Scope
+from kubelore.store.search.scope import Scope
+from kubelore.store.search.sieve import NAMESPACE, STATEMENTS_KEPT, Clause, Sieve
 from kubelore.store.search.spaces import Space
 from kubelore.store.tables.core import entities
-from kubelore.store.tables.search import vectors
+from kubelore.store.tables.search import MOST_PASSAGES, TEXT_PART, vectors
 
 Vector = NDArray[np.float32]
 Cosine = TypeVar("Cosine", float, NDArray[np.float64])
@@ -101,31 +102,30 @@ def present(conn: Connection, space: Space, seqs: Collection[int]) -> set[tuple[
 
 def scan(conn: Connection, space: Space, scope: Scope, shelf: int, query: Vector, most: int) -> dict[int, float]:
     """The nearest entities of a shelf, by comparing every one that the scope admits."""
-    return nearest_of(
-        conn, _scanning(scope.sieve, conn.dialect.name), query, most, space.unrelated, space=space.id, shelf=shelf
-    )
+    statement = _scanning(scope.sieve, conn.dialect.name)
+    return nearest_of(conn, statement, query, most, space.unrelated, space=space.id, shelf=shelf, **scope.parameters)
 
 
 @lru_cache(STATEMENTS_KEPT)
-def _scanning(scope: Scope, dialect: str) -> Executable:
-    return comparing(ON_SHELF & scope.admits_row(vectors, dialect), dialect)
+def _scanning(sieve: Sieve, dialect: str) -> Executable:
+    return comparing(ON_SHELF & sieve.admits_row(vectors, dialect), dialect)
 
 
 def scan_admitted(
     conn: Connection, space: Space, scope: Scope, shelf: int, query: Vector, most: int
 ) -> dict[int, float]:
     """Like `scan`, but starts from the entities. Faster when the scope matches a small share of a large shelf."""
-    chosen = comparing(of_admitted(scope, conn.dialect.name) & lies_in(space, [shelf]), conn.dialect.name)
-    return nearest_of(conn, chosen, query, most, space.unrelated, namespace=scope.namespace)
+    chosen = of_admitted(scope.sieve, conn.dialect.name) & lies_in(space, [shelf])
+    return similarities(conn, chosen, query, most, space.unrelated, **scope.parameters)
 
 
-def of_admitted(scope: Scope, dialect: str) -> Clause:
+def of_admitted(sieve: Sieve, dialect: str) -> Clause:
     """The condition that a vector is of one of the namespace's admitted entities, which are listed first."""
-    admitted = select(entities.c.seq).where(entities.c.namespace == NAMESPACE, scope.admits(dialect))
+    admitted = select(entities.c.seq).where(entities.c.namespace == NAMESPACE, sieve.admits(dialect))
     if dialect != "postgresql":
-        return vectors.c.entity_seq.in_(admitted) & scope.admits_part(vectors)
+        return vectors.c.entity_seq.in_(admitted) & sieve.admits_part(vectors)
     # The planner cannot estimate a filter on metadata, and would read every vector. An array makes it assume few.
-    return (vectors.c.entity_seq == any_(func.array(admitted.scalar_subquery()))) & scope.admits_part(vectors)
+    return (vectors.c.entity_seq == any_(func.array(admitted.scalar_subquery()))) & sieve.admits_part(vectors)
 
 
 def of_entities(conn: Connection, space: Space, seqs: Collection[int], query: Vector) -> dict[int, float]:
@@ -151,9 +151,11 @@ def lies_in(space: Space, shelves: Collection[int] | None = None) -> Clause:
     return in_space if shelves is None else in_space & (vectors.c.shelf + 0).in_(shelves)
 
 
-def similarities(conn: Connection, chosen: Clause, query: Vector, most: int, unrelated: float) -> dict[int, float]:
+def similarities(
+    conn: Connection, chosen: Clause, query: Vector, most: int, unrelated: float, **values: object
+) -> dict[int, float]:
     """The nearest entities among the chosen vectors, each by its nearest part."""
-    return nearest_of(conn, comparing(chosen, conn.dialect.name), query, most, unrelated)
+    return nearest_of(conn, comparing(chosen, conn.dialect.name), query, most, unrelated, **values)
 
 
 def comparing(chosen: Clause, dialect: str) -> Executable:

@@ -1,6 +1,6 @@
 """The tables of the search indexes, which store numbers and no text, and of the outcomes that have been counted.
 
-An entity is indexed in parts: 0 is its text, and any other is the hash of one source task. A shelf is a partition of
+An entity is indexed in parts: its text, the passages of a long text, and each source task. A shelf is a partition of
 the index: see `store.search.scope.shelf_of`.
 """
 
@@ -21,6 +21,10 @@ from sqlalchemy import (
 
 from kubelore.store.tables.columns import Name, Seq
 from kubelore.store.tables.core import entities, metadata
+
+TEXT_PART = 0
+MOST_PASSAGES = 64
+"""A long text's passages are the parts 1 to this, and have only vectors. Any other is the hash of a source task."""
 
 # Vectors are compared only within a space. It is `complete` while every part in its namespace has a vector in it.
 spaces = Table(
