@@ -94,7 +94,7 @@ class Settings(Environment):
     embedder_precision: Literal["int8", "float32"] = "int8"
     """The weights of the default embedder: `int8`, or the slower `float32`. Their vectors can be mixed."""
     embedder_threads: int = Field(default=1, ge=1)
-    """Threads for one call of the local embedder. Requests already run side by side."""
+    """Threads for one call of the local embedder; above 1, it is loaded twice. Requests already run side by side."""
     ner_threads: int = Field(default=1, ge=1)
     """Threads for one call of the name model."""
     milvus_uri: str | None = None

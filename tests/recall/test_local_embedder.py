@@ -34,6 +34,12 @@ def test_a_text_gets_the_same_vector_alone_and_in_a_batch(either):
     assert np.allclose(np.linalg.norm(batch, axis=1), 1, atol=1e-5)
 
 
+def test_more_threads_give_the_same_vectors_in_the_same_order(local_embedder):
+    texts = [f"Step {n}. " + "Then wait. " * (n % 7) for n in range(19)]
+    threaded = open_embedder(Settings(embedder_threads=2), DEFAULT)
+    assert np.allclose(threaded.embed(texts), local_embedder.embed(texts), atol=1e-5)
+
+
 def test_float32_gives_the_vectors_that_the_first_release_stored(float32):
     assert np.allclose(float32.embed(TEXTS)[:, :5], FIRST_COMPONENTS_IN_0_1_0, atol=2e-4)
 

@@ -3,12 +3,16 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from tokenizers import AddedToken, Tokenizer
 
+from kubelore.caching import cached_property
 from kubelore.llm.embeddings import Vectors
 
 # ONNX Runtime reports its use to its maker unless this is set before it is imported.
@@ -27,9 +31,8 @@ class Encoder:
     """
 
     def __init__(self, folder: Path, weights: Path, *, threads: int, alone: bool) -> None:
-        options = SessionOptions()
-        options.intra_op_num_threads = threads
-        self._session = InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._weights, self._threads = weights, threads
+        self._session = _session(weights, threads)
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._outputs = [self._session.get_outputs()[0].name]
         self._batch_tokens = 0 if alone or "attention_mask" not in self._inputs else _BATCH_TOKENS
@@ -39,20 +42,34 @@ class Encoder:
     def encode(self, texts: Sequence[str]) -> list[Vectors]:
         """A vector for each text, not yet of unit length. Texts that are sorted by length need the least padding."""
         tokens = [self._tokenizer.encode(text).ids for text in texts]
-        return [vector for batch in _batches(tokens, self._batch_tokens) for vector in self._run(batch)]
+        batches = list(_batches(tokens, self._batch_tokens))
+        if not 1 < self._threads <= len(batches) / 2:
+            return [vector for batch in batches for vector in self._run(self._session, batch)]
+        # Threads that each take whole batches do not wait for each other after every layer.
+        with ThreadPoolExecutor(self._threads, thread_name_prefix="embedder") as pool:
+            return list(chain.from_iterable(pool.map(partial(self._run, self._single_threaded), batches)))
 
-    def _run(self, batch: list[list[int]]) -> Iterator[Vectors]:
+    @cached_property
+    def _single_threaded(self) -> InferenceSession:
+        return _session(self._weights, 1)
+
+    def _run(self, session: InferenceSession, batch: list[list[int]]) -> list[Vectors]:
         # The mask hides the padding, which follows the text, so its token does not matter.
         ids, mask, segments = np.zeros((3, len(batch), max(map(len, batch))), np.int64)
         for row, tokens in enumerate(batch):
             ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
         known = {"input_ids": ids, "attention_mask": mask, "token_type_ids": segments}
-        (outputs,) = self._session.run(self._outputs, {name: known[name] for name in self._inputs})
-        for states, tokens in zip(outputs, batch, strict=True):
-            if states.ndim == 1:  # The model has pooled them itself.
-                yield states
-            else:
-                yield states[: 1 if self._pools_first_token else len(tokens)].mean(axis=0, dtype=np.float32)
+        (outputs,) = session.run(self._outputs, {name: known[name] for name in self._inputs})
+        if outputs.ndim == 2:  # The model has pooled them itself.
+            return list(outputs)
+        lengths = (1 if self._pools_first_token else len(tokens) for tokens in batch)
+        return [states[:length].mean(axis=0, dtype=np.float32) for states, length in zip(outputs, lengths, strict=True)]
+
+
+def _session(weights: Path, threads: int) -> InferenceSession:
+    options = SessionOptions()
+    options.intra_op_num_threads = threads
+    return InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 
 def _batches(texts: list[list[int]], most_tokens: int) -> Iterator[list[list[int]]]:
