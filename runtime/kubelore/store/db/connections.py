@@ -21,7 +21,7 @@ from kubelore.jsontext import compact
 from kubelore.store.db.urls import URL_FIELD, connect_arguments
 
 PREPARED = "prepared"
-"""The execution option of a statement that PostgreSQL should parse and plan once for each connection."""
+"""The execution option of a statement that is sent often. If true, PostgreSQL plans it once for each connection."""
 
 _POOL_WAIT_SECONDS = 10
 _PLANS_KEPT = 32
@@ -120,14 +120,14 @@ def _configure_postgres(connection: Any, _record: object) -> None:
 
 def _execute_prepared(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
     """Returns whether it has run the statement. psycopg ignores `prepare` where the connection does not allow it."""
-    if not (context and context.execution_options.get(PREPARED)):
+    if not context or (prepare := context.execution_options.get(PREPARED)) is None:
         return False
     from psycopg import RawCursor
 
     # An ordinary cursor caches only short statements, and would search a long one for its placeholders on every call.
     numbered, names = _numbered(statement)
     context.cursor = RawCursor(cursor.connection)
-    context.cursor.execute(numbered, [parameters[name] for name in names], prepare=True)
+    context.cursor.execute(numbered, [parameters[name] for name in names], prepare=prepare)
     return True
 
 

@@ -116,7 +116,9 @@ def _joined(statements: tuple[Any, ...]) -> tuple[Executable, list[range]]:
     joined = parts[0]
     for part in parts[1:]:
         joined = joined.join(part, sqlalchemy.false(), full=True)
-    return select(*(column.label(None) for part in parts for column in part.c)).select_from(joined), spans
+    every = select(*(column.label(None) for part in parts for column in part.c)).select_from(joined)
+    # A plan that was made for small namespaces could scan a large one.
+    return every.execution_options(**{PREPARED: False}), spans
 
 
 def _with_suffix(statement: Any, suffix: str) -> Any:
