@@ -13,7 +13,7 @@ from tests.support.plugins import resource, run
 from tests.support.serving import serving
 
 from kubelore.api import trajectories
-from kubelore.capacity import budget, pacing
+from kubelore.capacity import budget
 from kubelore.capacity.shares import Shares
 from kubelore.limits import MIB
 from kubelore.processing.contract import ProcessorResult
@@ -64,8 +64,8 @@ def clients(engine, **settings):
         yield http, pool
 
 
-def report(http, tenant, text, headers=None):
-    return http.post("/api/trajectories", json={"namespace_id": tenant, "trajectory": run(text)}, headers=headers)
+def report(http, tenant, text):
+    return http.post("/api/trajectories", json={"namespace_id": tenant, "trajectory": run(text)})
 
 
 def test_a_tenant_with_a_hung_model_leaves_threads_and_waiting_places(hanging):
@@ -77,37 +77,6 @@ def test_a_tenant_with_a_hung_model_leaves_threads_and_waiting_places(hanging):
         finally:
             hanging.release.set()
         assert sorted(each.result().status_code for each in sent) == [200] * 34 + [503] * 6
-
-
-@pytest.mark.parametrize("headers", [{}, {"Prefer": "respond-async"}])
-def test_while_recalls_arrive_few_of_a_tenants_reports_are_learned_at_once_and_none_is_lost(
-    hanging, monkeypatch, headers
-):
-    monkeypatch.setattr(pacing, "COUNTED_SECONDS", 120)
-    monkeypatch.setattr(pacing, "QUIET_SECONDS", 120)
-    with clients(hanging()) as (http, pool):
-        assert http.post("/api/namespaces/team-b/recall", json={"query": "refunds"}).status_code == 200
-        sent = [pool.submit(report, http, "team-a", f"Run {number}.", headers) for number in range(8)]
-        try:
-            eventually(lambda: len(hanging.entered) >= pacing.AT_ONCE)
-            assert [report(http, "team-b", f"Served {number}.").status_code for number in range(5)] == [200] * 5
-            assert len(hanging.entered) == pacing.AT_ONCE
-        finally:
-            hanging.release.set()
-        assert all(each.result().is_success for each in sent)
-        eventually(lambda: len(hanging.entered) == 8)
-
-
-def test_reports_that_wait_for_a_model_let_further_ones_begin_while_recalls_arrive(hanging, monkeypatch):
-    monkeypatch.setattr(pacing, "QUIET_SECONDS", 120)
-    with clients(hanging()) as (http, pool):
-        assert http.post("/api/namespaces/team-b/recall", json={"query": "refunds"}).status_code == 200
-        for number in range(10):
-            pool.submit(report, http, "team-a", f"Run {number}.")
-        try:
-            eventually(lambda: len(hanging.entered) == 10)
-        finally:
-            hanging.release.set()
 
 
 def test_a_tenant_with_a_hung_model_leaves_memory(hanging, monkeypatch):

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from kubelore import limits
 from kubelore.caching import cached_property
 from kubelore.capacity.budget import Budget
-from kubelore.capacity.pacing import Pace
 from kubelore.door.deferred import Deferred
 from kubelore.door.familiar import Familiar
 from kubelore.llm.completions import Completions
@@ -43,7 +42,6 @@ class Runtime:
 
     def __post_init__(self) -> None:
         self.budget = Budget(self.settings.memory_budget_mib * limits.MIB)
-        self.pace = Pace()
         self.deferred = Deferred(self.database)
         self.index = VectorIndex(self.database, self.settings)
         self.premises: dict[str, Premises] = {}

@@ -5,7 +5,6 @@ from kubelore.api import trajectories as api
 from kubelore.api.profiles import PREVIEW_PROFILE, Preview, PreviewProfile, Proposed
 from kubelore.api.trajectories import Processed, ProfileRef
 from kubelore.callers import Caller, Right
-from kubelore.capacity.budget import current_account
 from kubelore.door.door import Door
 from kubelore.door.opening import all_namespaces, open_door
 from kubelore.door.runtime import Runtime
@@ -80,11 +79,9 @@ def process_trajectory(runtime: Runtime, caller: Caller, request: api.ReportTraj
 
 @handles(api.ENQUEUE_TRAJECTORY)
 def enqueue_trajectory(runtime: Runtime, caller: Caller, request: api.ReportTrajectory) -> api.Accepted:
-    # In a lane of its own, so that it never waits for the tenant's learning.
-    with runtime.pace.heavy((current_account(), "enqueue")):
-        trajectory = one_trajectory(request.trajectory, request.format)
-        door = open_door(runtime, request.namespace_id, caller)
-        job_id = enqueue(door, trajectory, profile=request.processing_profile, keep_transcript=request.keep_transcript)
+    trajectory = one_trajectory(request.trajectory, request.format)
+    door = open_door(runtime, request.namespace_id, caller)
+    job_id = enqueue(door, trajectory, profile=request.processing_profile, keep_transcript=request.keep_transcript)
     return api.Accepted(job_id=job_id)
 
 

@@ -154,8 +154,7 @@ class Workers:
             # The last attempt runs alone, so that a job is never set aside for the deaths that its neighbours caused.
             alone = job.deaths == limits.DEATHS - 1
             allowance = Allowance(self._runtime.budget.work, job.tenant)
-            paced = self._runtime.pace.heavy(job.tenant)
-            with paced, self._floor.entered(alone=alone), allowance, allowance.in_force():
+            with self._floor.entered(alone=alone), allowance, allowance.in_force():
                 self._learn(job, self._load(attempt, allowance))
         except KubeloreError as error:
             self._record_failure(job, error)

@@ -32,7 +32,7 @@ def create_app(
     """Build the full service. The caller is responsible for starting and closing `engine`."""
     settings, identities = settings or ServerSettings.load(), identities or Loopback()
     scrapers = scrapers or Scrapers.load(on_loopback=isinstance(identities, Loopback))
-    gate = Gate(identities, Rates(engine.settings), engine.runtime.budget, engine.runtime.pace, settings)
+    gate = Gate(identities, Rates(engine.settings), engine.runtime.budget, settings)
     mcp = McpEndpoint(engine, gate)
     app = _new_app(openapi_url="/openapi.json", lifespan=lambda app: mcp.running())
     app.include_router(probes.router(engine, None if settings.metrics_port else scrapers, beside_api=True))

@@ -19,7 +19,6 @@ from kubelore import limits
 from kubelore.callers import Caller, Right
 from kubelore.capacity import weights
 from kubelore.capacity.budget import Allowance, Budget, NoRoom
-from kubelore.capacity.pacing import Pace
 from kubelore.capacity.shares import Shares
 from kubelore.jsontext import check_values
 from kubelore.logs import annotate
@@ -63,11 +62,9 @@ class _Threads:
 
 
 class Gate:
-    def __init__(
-        self, identities: Identities, rates: Rates, budget: Budget, pace: Pace, settings: ServerSettings
-    ) -> None:
+    def __init__(self, identities: Identities, rates: Rates, budget: Budget, settings: ServerSettings) -> None:
         self._identities, self._rates = identities, rates
-        self.budget, self.pace, self.step_seconds = budget, pace, settings.stall_seconds
+        self.budget, self.step_seconds = budget, settings.stall_seconds
         self.quick = _Threads(settings.request_threads, settings.waiting_requests)
         self.slow = _Threads(settings.slow_request_threads, settings.waiting_requests)
         self.weighing = anyio.CapacityLimiter(_WEIGHED_AT_ONCE)
@@ -170,12 +167,7 @@ class Visit:
             with self._allowance.in_force():
                 return work()
 
-        def paced() -> Result:
-            with self._gate.pace.heavy(self._allowance.account):
-                return charged()
-
         if slow:
-            return await self._gate.slow.run(self._allowance.account, paced)
-        self._gate.pace.note_quick_request()
+            return await self._gate.slow.run(self._allowance.account, charged)
         # Large bodies are accounted apart, so that a tenant's recalls do not queue behind its own uploads.
         return await self._gate.quick.run((self._allowance.account, bool(self._allowance.amount)), charged)
