@@ -111,6 +111,7 @@ def test_a_pod_is_not_ready_before_it_has_read_the_plans(apiserver):
     settings, (port,) = Settings(install_namespace="kubelore"), free_ports(1)
     kube = Kube(apiserver.kubeconfig_for("nowhere", "token", url=f"https://127.0.0.1:{port}"))
     plans = WatchedPlans(settings, Loader(settings, Plugins()), kube=kube)
+    assert not plans._loaded.wait(0.2)
     with pytest.raises(Unavailable, match="not been read"):
-        plans.wait(0.2)
+        plans.current()
     plans.close()

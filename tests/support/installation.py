@@ -91,7 +91,7 @@ class Installation:
     def watch(self, plugins=None, archive=None, **settings):
         chosen = Settings(install_namespace=self.namespace, **settings)
         plans = WatchedPlans(chosen, Loader(chosen, plugins or Plugins()), kube=self.kube, archive=archive)
-        plans.wait(30)
+        assert plans._loaded.wait(30)
         return plans
 
     def remove_pod(self, name):

@@ -59,10 +59,6 @@ class WatchedPlans:
             raise Unavailable("the list of plans has not been read yet", retry_after=1)
         return self._snapshot
 
-    def wait(self, seconds: float) -> Snapshot:
-        self._loaded.wait(seconds)
-        return self.current()
-
     def close(self) -> None:
         self._stop.set()
         self._stale.set()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from kubelore.caching import cached_property
 from kubelore.processing.analysis.arguments import key_of, leaves, parse_arguments
+from kubelore.processing.analysis.attempts import PROGRAM_KEYS
 from kubelore.processing.analysis.echoes import without_memories
 from kubelore.processing.analysis.particulars import INTRODUCED, PERSONAL_KEY
 from kubelore.processing.analysis.vocabulary import FUNCTION_WORDS, is_everyday, parts_of
@@ -14,7 +15,7 @@ from kubelore.trajectories.model import Trajectory
 from kubelore.trajectories.steps import steps
 
 _VALUE_CHARS = 200
-_PROGRAM_KEYS = ("", "command", "cmd", "code", "script", "keystrokes", "sql")
+_PROGRAM_KEYS = (*PROGRAM_KEYS, "sql")
 _SQL = re.compile(r"\s*(?:select|with|insert|update|delete|create|alter|show|describe|desc|pragma)\s", re.IGNORECASE)
 _LABELLED = re.compile(r"(?<!\w)(\w{1,40})['\"]?: ['\"]?([^\n,'\"{}\[\]]{2,60})")
 _MID_SENTENCE = re.compile(r"(?<=[\w,] )[^\W\d_a-z][^\W\d_A-Z]+\b")
