@@ -91,6 +91,16 @@ def test_a_plain_recall_takes_one_statement(engine, make_pod, trips, monkeypatch
     assert trips(engine) == 1
 
 
+def test_lessons_with_many_tasks_take_no_further_statement(engine, trips, monkeypatch):
+    monkeypatch.setattr(hnsw, "LARGE_SHELF", 2)
+    tasks = {f"task{number}": (1, number / 100) for number in range(100)}
+    embed_with(engine, {**tasks, "text1": (1, 0)})
+    for number, task in enumerate(tasks):
+        learn(engine, TEXTS[number // 5], task=task, trace_id=task)
+    engine.runtime.index.build()
+    assert trips(engine) == 1
+
+
 def test_procedures_a_trace_id_a_remote_embedder_and_a_rare_filter_each_add_one(engine, trips, monkeypatch):
     monkeypatch.setattr(hnsw, "LARGE_SHELF", 2)
     write_all(engine, TEXTS)

@@ -118,3 +118,14 @@ def test_many_tasks_of_a_few_entities_do_not_crowd_out_the_rest(engine, settle):
     write_all(engine, others)
     settle()
     assert found(engine, "query", limit=3) == ["popular", "other9", "other8"]
+
+
+def test_a_text_outranks_slightly_nearer_tasks_that_would_fill_the_candidates(engine, settle):
+    tasks = {f"task{number}": (1, number / 1000) for number in range(10)}
+    lessons = {f"lesson{number}": (0, 1) for number in range(10)}
+    embed_with(engine, {**tasks, **lessons, "near": (1, 0.2), "query": (1, 0)})
+    for lesson, task in zip(lessons, tasks, strict=True):
+        learn(engine, lesson, task=task, trace_id=task)
+    write(engine, "near")
+    settle()
+    assert found(engine, "query", limit=1) == ["near"]

@@ -19,7 +19,7 @@ from kubelore.store.db.database import Connection
 from kubelore.store.entities import entities, lineage, rewriting, versions, wordings
 from kubelore.store.entities.entities import EntityRow
 from kubelore.store.search import terms
-from kubelore.store.search.vector_index import MOST_TASKS
+from kubelore.store.tables.search import MOST_TASKS
 
 
 class Unasked(Exception):

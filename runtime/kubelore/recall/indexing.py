@@ -17,8 +17,7 @@ from kubelore.store.entities.entities import EntityRow
 from kubelore.store.entities.stubs import is_stub
 from kubelore.store.search import keywords, spaces, terms, vectors
 from kubelore.store.search.scope import shelf_of
-from kubelore.store.search.vector_index import MOST_TASKS
-from kubelore.store.tables.search import TEXT_PART
+from kubelore.store.tables.search import MOST_TASKS, TEXT_PART
 
 _TRANSCRIPT_OPENING = 2_000
 _PREPARED_CHARACTERS = 250_000

@@ -3,6 +3,7 @@
 The statement is built once for each shape of search. Words, vectors, subjects and filters' values are its parameters.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -21,7 +22,6 @@ from kubelore.store.search import hnsw, keywords, pins, vectors
 from kubelore.store.search.scope import Scope
 from kubelore.store.search.sieve import STATEMENTS_KEPT, Sieve
 from kubelore.store.search.spaces import Space
-from kubelore.store.search.vector_index import walks
 from kubelore.store.tables.core import entities
 from kubelore.store.tables.search import vectors as table
 
@@ -74,13 +74,8 @@ class _Leg(NamedTuple):
     """How one shelf's vectors are searched. Without an index, all are compared."""
 
     hnsw_index: hnsw.Index | None = None
-    walk: int | None = None
-    """How many rows to take from the index. None once it has proved useless, because the filters match so little."""
-
-    def next(self, pool: int, walked: int) -> "_Leg":
-        """The way to try when this one has found too few entities."""
-        longer = [rows for rows in walks(pool) if rows > walked]
-        return self._replace(walk=longer[0] if longer and walked == self.walk else None)
+    is_sparse: bool = False
+    """Whether the index has given too few, as when the filters match little. All that match are then compared."""
 
 
 class _Shape(NamedTuple):
@@ -133,22 +128,23 @@ def _shape(query: Query, search: Search, known: Premises) -> _Shape:
     if space := query.space:
         for shelf in search.scope.shelves:
             index = hnsw.Index(space.id, space.dimension, shelf)
-            legs.append(_Leg(index, walks(search.pool)[0]) if (space.id, shelf) in known.indexed else _Leg())
+            legs.append(_Leg(index) if (space.id, shelf) in known.indexed else _Leg())
     has_last_line = bool(legs) and query.last_line is not None
     return _Shape(search.scope.sieve, search.limit, search.pool, tuple(legs), has_last_line)
 
 
 def _widened(shape: _Shape, rows: Sequence[Any]) -> _Shape:
-    legs, pool = list(shape.legs), shape.pool
-    for place, leg in enumerate(legs):
-        if leg.walk and len(found := [row.walked for row in rows if row.leg == place]) < pool:
-            legs[place] = leg.next(pool, int(max(found, default=0)))
+    found = Counter(row.leg for row in rows)
+    legs = (
+        leg._replace(is_sparse=True) if leg.hnsw_index and found[place] < shape.pool else leg
+        for place, leg in enumerate(shape.legs)
+    )
     return shape._replace(legs=tuple(legs))
 
 
 def _candidates(rows: Sequence[Any]) -> Candidates:
     found = Candidates()
-    for _, _, _, _, is_match, is_pin, words, cosine, to_last_line, size, is_whole, sources, *columns in rows:
+    for _, _, _, is_match, is_pin, words, cosine, to_last_line, size, is_whole, sources, *columns in rows:
         row = EntityRow._make(columns)
         if is_match:
             found.keywords[row.seq] = words or 0
@@ -171,7 +167,7 @@ def _statement(shapes: tuple[_Shape, ...], with_plans: bool) -> Executable:
     check = select(premises.hold("postgresql", with_plans=with_plans).label("premises_hold")).subquery()
     statement = select(check, found).select_from(check.outerjoin(found, true()))
     # The best plan for a leg that starts from the entities depends on the values of the filters.
-    has_one_plan = all(leg.walk or not leg.hnsw_index for shape in shapes for leg in shape.legs)
+    has_one_plan = not any(leg.is_sparse for shape in shapes for leg in shape.legs)
     return statement.execution_options(**{PREPARED: has_one_plan})
 
 
@@ -186,7 +182,7 @@ def _searching(shape: _Shape, number: int) -> _Select:
     ).subquery()
     found = select(
         every.c.seq,
-        *(func.max(every.c[name]).label(name) for name in ("leg", "walked", "likeness")),
+        *(func.max(every.c[name]).label(name) for name in ("leg", "likeness")),
         func.bool_or(~every.c.is_pin).label("is_match"),
         func.bool_or(every.c.is_pin).label("is_pin"),
     )
@@ -200,7 +196,6 @@ def _searching(shape: _Shape, number: int) -> _Select:
     return select(
         inline(number).label("search"),
         each.c.leg,
-        each.c.walked,
         each.c.is_match,
         each.c.is_pin,
         scores.c.score,
@@ -220,21 +215,18 @@ def _nearest(shape: _Shape, leg: _Leg, number: int, place: int) -> _Select:
     if leg.hnsw_index is None:
         on_shelf = (table.c.space == vectors.SPACE) & (table.c.shelf == shelf)
         compared = compared.where(on_shelf, sieve.admits_row(table, "postgresql"))
-    elif leg.walk:
-        compared = hnsw.walking(sieve, leg.hnsw_index, leg.walk)
+    elif not leg.is_sparse:
+        compared = compared.where(hnsw.of_nearest(sieve, leg.hnsw_index, shape.pool))
     else:
         compared = compared.where(vectors.of_admitted(sieve, "postgresql"), table.c.space + 0 == vectors.SPACE)
         compared = compared.where(table.c.shelf + 0 == shelf)
     parts = compared.subquery()
     likeness = vectors.best_likeness(parts.c.part, parts.c.cosine).label("likeness")
-    walked = func.sum(func.count()).over().label("walked")
-    nearest = select(
-        parts.c.entity_seq.label("seq"), inline(place).label("leg"), walked, likeness, false().label("is_pin")
-    )
+    nearest = select(parts.c.entity_seq.label("seq"), inline(place).label("leg"), likeness, false().label("is_pin"))
     return nearest.group_by(parts.c.entity_seq).order_by(likeness.desc(), parts.c.entity_seq).limit(inline(shape.pool))
 
 
 def _listed(seqs: Select[Any], *, is_pin: bool) -> _Select:
     """The same columns as `_nearest`."""
-    blanks = [null().cast(BigInteger).label(name) for name in ("leg", "walked", "likeness")]
+    blanks = [null().cast(BigInteger).label(name) for name in ("leg", "likeness")]
     return select(seqs.subquery().c.seq, *blanks, (true() if is_pin else false()).label("is_pin"))

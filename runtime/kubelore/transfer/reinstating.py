@@ -16,7 +16,7 @@ from kubelore.store import transfer
 from kubelore.store.db.database import Connection
 from kubelore.store.entities import entities, lineage, wordings
 from kubelore.store.outcomes import set_aside
-from kubelore.store.search.vector_index import MOST_TASKS
+from kubelore.store.tables.search import MOST_TASKS
 
 
 def store_whole(door: Door, records: Sequence[Record]) -> list[ImportResult]:

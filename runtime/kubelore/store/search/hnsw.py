@@ -1,27 +1,26 @@
 """pgvector HNSW indexes: a partial index for each large shared shelf, so that a search reads only its own tenant."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pgvector.sqlalchemy import HALFVEC
-from sqlalchemy import Select, Text, bindparam, cast, select, text
+from sqlalchemy import Executable, Select, Text, any_, bindparam, case, cast, false, func, literal_column, select, text
 
 from kubelore.store.db.database import Connection, inline
 from kubelore.store.search import vectors as exact
 from kubelore.store.search.scope import SHARED_SHELVES, Scope
-from kubelore.store.search.sieve import STATEMENTS_KEPT, Sieve
+from kubelore.store.search.sieve import STATEMENTS_KEPT, Clause, Sieve
 from kubelore.store.search.spaces import Space
-from kubelore.store.tables.search import vectors
-
-Rows = Sequence[Sequence[Any]]
+from kubelore.store.tables.search import MOST_PASSAGES, MOST_TASKS, TEXT_PART, vectors
 
 # On a shelf with fewer vectors than this, a scan is about as fast as the index, and exact.
 LARGE_SHELF = 2_000
 MOST_DIMENSIONS = 4_000
 _BREADTH = 100
 _MOST_VISITED = 5_000
+# A walk gives up after this many parts for each entity wanted. With many more, the planner would sort the whole shelf.
+_PARTS_OF_EACH = 2 * MOST_TASKS
 
 _NAME = re.compile(r"vectors_hnsw_(\d+)_\d")
 # PostgreSQL tests a condition that names no row once, before the scan, so the settings need no statement of their own.
@@ -54,22 +53,45 @@ def is_built(space: str, shelf: int) -> str:
     return f"(SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass('vectors_hnsw_' || {space} || '_{shelf}'))"
 
 
-def candidates(conn: Connection, space: Space, scope: Scope, shelf: int, query: exact.Vector, rows: int) -> Rows:
-    statement = walking(scope.sieve, Index(space.id, space.dimension, shelf), rows)
-    return conn.execute(statement, scope.parameters | {"query": exact.as_literal(query)}).all()
+def nearest(
+    conn: Connection, space: Space, scope: Scope, shelf: int, query: exact.Vector, most: int
+) -> dict[int, float]:
+    """Like `vectors.scan`, but approximate. It finds too few if the filters match little of the shelf."""
+    statement = _searching(scope.sieve, Index(space.id, space.dimension, shelf), most)
+    return exact.nearest_of(conn, statement, query, most, space.unrelated, **scope.parameters)
 
 
 @lru_cache(STATEMENTS_KEPT)
-def walking(sieve: Sieve, index: Index, rows: int) -> Select[int, int, float]:
-    """The nearest rows, as (entity, part, cosine). The scan stops once `rows` match the scope, or at its limit."""
+def _searching(sieve: Sieve, index: Index, most: int) -> Executable:
+    return exact.comparing(of_nearest(sieve, index, most), "postgresql")
+
+
+def of_nearest(sieve: Sieve, index: Index, most: int) -> Clause:
+    """The condition that a vector is of an entity that the index finds. Its walk ends once it has met enough of them.
+
+    It is enough to meet `most` entities by their texts, or twice as many by their tasks, which score less.
+    """
+    walk = _walk(sieve, index, most).subquery()
+    is_text = walk.c.part.between(inline(TEXT_PART), inline(MOST_PASSAGES))
+    points = func.unnest(case((is_text, literal_column("ARRAY[1, 2]")), else_=literal_column("ARRAY[1]")))
+    met = select(walk.c.entity_seq, points.label("point")).cte(recursive=True, nesting=True)
+    # Unlike DISTINCT, a recursive UNION drops repetitions as they come, so the limit can end the walk.
+    met = met.union(select(met).where(false()))
+    enough = select(met.c.entity_seq).limit(inline(2 * most)).scalar_subquery()
+    is_met = vectors.c.entity_seq == any_(func.array(enough))
+    return is_met & (vectors.c.space + 0 == inline(index.space)) & sieve.admits_part(vectors)
+
+
+def _walk(sieve: Sieve, index: Index, most: int) -> Select[int, int]:
+    """The admitted parts, nearest first."""
     half = HALFVEC(index.dimension)
     query = select(cast(bindparam("query", type_=Text), half)).scalar_subquery()
     # Only a plan that knows the space and the shelf can use their partial index.
     on_shelf = (vectors.c.space == inline(index.space)) & (vectors.c.shelf == inline(index.shelf))
-    tuned = text(_TUNED.format(min(max(_BREADTH, rows), 1_000)))
-    nearest = select(vectors.c.entity_seq, vectors.c.part, exact.COSINE.label("cosine"))
-    nearest = nearest.where(on_shelf, sieve.admits_row(vectors, "postgresql"), tuned)
-    return nearest.order_by(cast(vectors.c.embedding, half).op("<#>")(query)).limit(inline(rows))
+    tuned = text(_TUNED.format(min(max(_BREADTH, 2 * most), 1_000)))
+    parts = select(vectors.c.entity_seq, vectors.c.part).where(on_shelf, sieve.admits_row(vectors, "postgresql"), tuned)
+    longest = min(_PARTS_OF_EACH * most, _MOST_VISITED)
+    return parts.order_by(cast(vectors.c.embedding, half).op("<#>")(query)).limit(inline(longest)).correlate(None)
 
 
 def due(conn: Connection) -> list[str]:

@@ -18,22 +18,14 @@ from kubelore.store.search.matrices import Matrices
 from kubelore.store.search.milvus_sync import MilvusSync
 from kubelore.store.search.scope import SHARED_SHELVES, Scope
 from kubelore.store.search.spaces import Space
-from kubelore.store.tables.search import MOST_PASSAGES
 
 log = logging.getLogger(__name__)
 
-MOST_TASKS = 16
 # The lease need only last until the build appears in `pg_stat_progress_create_index`.
 _BUILD_LEASE = timedelta(seconds=20)
 _FLUSH_SECONDS = 5
 
 Indexed = frozenset[tuple[int, int]]
-
-
-def walks(most: int) -> tuple[int, ...]:
-    """How many rows to take from an HNSW index, in turn, to find `most` entities."""
-    # The nearest rows may be many parts of a few entities.
-    return 2 * most, (MOST_TASKS + 1) * most, (MOST_TASKS + MOST_PASSAGES + 1) * most
 
 
 class VectorIndex:
@@ -80,12 +72,8 @@ class VectorIndex:
             return self.matrices.nearest(conn, space, scope, shelf, query, most)
         if not (shared and (space.id, shelf) in indexed):
             return vectors.scan(conn, space, scope, shelf, query, most)
-        for wanted in walks(most):
-            rows = hnsw.candidates(conn, space, scope, shelf, query, wanted)
-            if len(found := vectors.nearest_parts(rows, most, {}, space.unrelated)) == most:
-                return found
-            if len(rows) < wanted:
-                break
+        if len(found := hnsw.nearest(conn, space, scope, shelf, query, most)) == most:
+            return found
         return vectors.scan_admitted(conn, space, scope, shelf, query, most)
 
     def build(self) -> None:

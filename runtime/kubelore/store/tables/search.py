@@ -25,6 +25,7 @@ from kubelore.store.tables.core import entities, metadata
 TEXT_PART = 0
 MOST_PASSAGES = 64
 """A long text's passages are the parts 1 to this, and have only vectors. Any other is the hash of a source task."""
+MOST_TASKS = 16
 
 # Vectors are compared only within a space. It is `complete` while every part in its namespace has a vector in it.
 spaces = Table(
