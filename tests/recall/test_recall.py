@@ -45,10 +45,9 @@ def test_a_rare_word_counts_for_more_than_a_common_one(engine):
     assert 1 > scores[0].score > scores[1].score > 0
 
 
-def test_a_filter_reaches_past_the_newest_entities_with_a_common_word(engine, monkeypatch):
-    monkeypatch.setattr(keywords, "_COMMON_DEPTH", 5)
+def test_a_filter_reaches_past_the_newest_entities_with_a_common_word(engine):
     write(engine, "deploy on Fridays", type="fact")
-    write_all(engine, [f"deploy n{number}" for number in range(keywords.COMMON)])
+    write_all(engine, [f"deploy n{number}" for number in range(keywords._COMMON_DEPTH)])
     assert found(engine, "deploy", type="fact") == ["deploy on Fridays"]
 
 
