@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -27,7 +28,14 @@ def test_one_instance_does_not_wait_for_another():
     assert one is not other
 
 
-def test_threads_that_ask_at_once_get_the_same_value_and_it_is_kept():
-    meeting = Meeting(Barrier(2))
-    one, other = values_of(meeting, meeting)
-    assert one is other is meeting.value
+def test_threads_that_ask_at_once_share_one_computation():
+    computed = []
+
+    class Slow:
+        @cached_property
+        def value(self):
+            computed.append(result := object())
+            time.sleep(0.1)
+            return result
+
+    assert values_of(*[Slow()] * 8) == computed * 8

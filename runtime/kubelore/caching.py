@@ -1,9 +1,11 @@
-"""A `cached_property` without the lock that Python 3.11 shares among all instances of a class.
+"""A `cached_property` that is computed once for each instance, without holding up other instances.
 
-Under that lock, one tenant's long computation would hold up the same property of every other request.
+Python 3.11 has one lock for all instances of a class, so one tenant's request would wait for another's. Later versions
+have none, so threads would each load the same model.
 """
 
 import functools
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 __all__ = ["cached_property"]
@@ -13,7 +15,16 @@ if TYPE_CHECKING:
 else:
 
     class cached_property(functools.cached_property):  # noqa: TID251
-        """Threads that ask at once may each compute the value, but all get the one that was stored first."""
+        def __init__(self, func: Any) -> None:
+            super().__init__(func)
+            self._computing: dict[int, RLock] = {}
 
         def __get__(self, instance: Any, owner: type | None = None) -> Any:
-            return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
+            if instance is None:
+                return self
+            known, name = vars(instance), self.attrname
+            with self._computing.setdefault(id(instance), RLock()):
+                try:
+                    return known[name] if name in known else known.setdefault(name, self.func(instance))
+                finally:
+                    self._computing.pop(id(instance), None)
