@@ -12,7 +12,9 @@ from typer.testing import CliRunner
 
 from kubelore.api.namespaces import DELETE_NAMESPACE
 from kubelore.cli import app
+from kubelore.entities import NewEntity
 from kubelore.errors import Unavailable
+from kubelore.recall.neighbours import neighbours
 from kubelore.store.search import hnsw, vectors
 from kubelore.store.search.outbox import Copy
 
@@ -42,6 +44,19 @@ def test_a_filtered_recall_of_a_large_namespace_is_served_by_its_own_index(engin
     # Left to its defaults, the index gives up after 40 rows, and a scan would have to follow.
     assert len(found(engine, "query", limit=100)) == 100
     assert len([each for each in sent if "FROM vectors" in each[0]]) == 1
+
+
+@postgres_only
+def test_a_search_for_neighbours_in_a_large_namespace_is_served_by_its_index(engine):
+    embed_with(engine, dimension=8)
+    write_all(engine, [f"text{number}" for number in range(hnsw.LARGE_SHELF)])
+    engine.runtime.index.build()
+    with statements(engine) as seen:
+        (near,) = neighbours(engine.open("team-a"), [NewEntity(type="guideline", content="text7")], 10)
+    assert near[0].entity.content == "text7"
+    [(statement, parameters)] = [each for each in seen if "FROM vectors" in each[0]]
+    with engine.database.read() as conn:
+        assert "vectors_hnsw_1_0" in str(conn.exec_driver_sql(f"EXPLAIN {statement}", parameters).all())
 
 
 def plan_of(engine, part, **request):

@@ -21,9 +21,11 @@ from kubelore.callers import LOCAL
 from kubelore.door import deferred
 from kubelore.door.opening import on_trust
 from kubelore.errors import NotFound, Unavailable
+from kubelore.llm.embeddings import unit_rows
 from kubelore.store.db import connections
-from kubelore.store.search import hnsw
+from kubelore.store.search import hnsw, spaces, vectors
 from kubelore.store.search.vector_index import VectorIndex
+from kubelore.store.tables.search import MOST_PASSAGES
 
 pytestmark = [pytest.mark.postgres, pytest.mark.parametrize("database_url", ["postgres"], indirect=True)]
 TEXTS = [f"text{number}" for number in range(40)]
@@ -97,6 +99,20 @@ def test_lessons_with_many_tasks_take_no_further_statement(engine, trips, monkey
     embed_with(engine, {**tasks, "text1": (1, 0)})
     for number, task in enumerate(tasks):
         learn(engine, TEXTS[number // 5], task=task, trace_id=task)
+    engine.runtime.index.build()
+    assert trips(engine) == 1
+
+
+def test_long_texts_take_no_further_statement(engine, trips, monkeypatch):
+    monkeypatch.setattr(hnsw, "LARGE_SHELF", 2)
+    embed_with(engine, {"text1": (1, 0)})
+    write_all(engine, TEXTS[:20])
+    with engine.database.write() as conn:
+        (space,) = spaces.of_namespace(conn, "team-a")
+        conn.exec_driver_sql("DELETE FROM vectors")
+        for at, seq in enumerate(conn.exec_driver_sql("SELECT seq FROM entities").scalars().all()):
+            parts = unit_rows([(1, at + part / 100) for part in range(1 + MOST_PASSAGES)], 1 + MOST_PASSAGES)
+            vectors.add(conn, space, [vectors.Placed(seq, part, 0, row) for part, row in enumerate(parts)])
     engine.runtime.index.build()
     assert trips(engine) == 1
 

@@ -19,8 +19,7 @@ LARGE_SHELF = 2_000
 MOST_DIMENSIONS = 4_000
 _BREADTH = 100
 _MOST_VISITED = 5_000
-# A walk gives up after this many parts for each entity wanted. With many more, the planner would sort the whole shelf.
-_PARTS_OF_EACH = 2 * MOST_TASKS
+_MOST_PARTS = 1 + MOST_PASSAGES + MOST_TASKS
 
 _NAME = re.compile(r"vectors_hnsw_(\d+)_\d")
 # PostgreSQL tests a condition that names no row once, before the scan, so the settings need no statement of their own.
@@ -89,8 +88,10 @@ def _walk(sieve: Sieve, index: Index, most: int) -> Select[int, int]:
     # Only a plan that knows the space and the shelf can use their partial index.
     on_shelf = (vectors.c.space == inline(index.space)) & (vectors.c.shelf == inline(index.shelf))
     tuned = text(_TUNED.format(min(max(_BREADTH, 2 * most), 1_000)))
-    parts = select(vectors.c.entity_seq, vectors.c.part).where(on_shelf, sieve.admits_row(vectors, "postgresql"), tuned)
-    longest = min(_PARTS_OF_EACH * most, _MOST_VISITED)
+    # The planner expects nearly all rows to pass IS NOT NULL. With fewer than the limit, it would sort instead.
+    is_admitted = func.nullif(sieve.admits_row(vectors, "postgresql"), false()).is_not(None)
+    parts = select(vectors.c.entity_seq, vectors.c.part).where(on_shelf, is_admitted, tuned)
+    longest = min(_MOST_PARTS * most, _MOST_VISITED)
     return parts.order_by(cast(vectors.c.embedding, half).op("<#>")(query)).limit(inline(longest)).correlate(None)
 
 
