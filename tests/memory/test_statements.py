@@ -221,7 +221,7 @@ def test_a_namespace_that_holds_only_stubs_needs_no_embedding(engine):
 def test_a_written_trajectory_has_a_vector_exactly_if_it_is_thought_to_need_one(engine, content, vectors):
     embed_with(engine)
     write(engine, content, type="trajectory")
-    reply = recall(engine, "refund", type="trajectory", min_score=0)
+    reply = recall(engine, "refund", type="trajectory")
     assert (len(reply.entities), reply.warnings) == (1, [])
     with engine.database.read() as conn:
         is_needed = spaces.needs_vectors(conn, "team-a", trajectories=True)

@@ -240,6 +240,6 @@ def test_the_one_statement_finds_what_the_legs_find_one_by_one(engine, monkeypat
 
 
 def test_a_prepared_statement_keeps_its_percent_signs_and_repeated_parameters(engine):
-    statement = text("SELECT '%s' || :b || '%' || :a || :b").execution_options(**{connections.PREPARED: True})
+    statement = connections.frequent(text("SELECT '%s' || :b || '%' || :a || :b"))
     with engine.database.read() as conn:
         assert conn.scalar(statement, {"a": "$1", "b": "%s"}) == "%s%s%$1%s"

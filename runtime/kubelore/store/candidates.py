@@ -13,7 +13,7 @@ from sqlalchemy import BigInteger, Executable, Select, bindparam, false, func, n
 
 from kubelore import limits
 from kubelore.store import premises
-from kubelore.store.db.connections import PREPARED
+from kubelore.store.db.connections import frequent
 from kubelore.store.db.database import Connection, inline
 from kubelore.store.entities import lineage, loading
 from kubelore.store.entities.entities import ROWS, SOURCES_SHOWN, EntityRow
@@ -48,8 +48,12 @@ class Search(NamedTuple):
 
     @property
     def pool(self) -> int:
-        """How many each leg finds. Keywords, support and outcomes can lift one from just outside the top `limit`."""
-        return self.limit + max(self.limit // 2, 5)
+        return _pool(self.limit)
+
+
+def _pool(limit: int) -> int:
+    """How many each leg finds. Keywords, support and outcomes can lift one from just outside the top `limit`."""
+    return limit + max(limit // 2, 5)
 
 
 class Loaded(NamedTuple):
@@ -83,7 +87,6 @@ class _Shape(NamedTuple):
 
     sieve: Sieve
     limit: int
-    pool: int
     legs: tuple[_Leg, ...]
     has_last_line: bool
 
@@ -102,7 +105,7 @@ def gather(
         rows = conn.execute(_statement(tuple(shapes), known.generation is not None), values).all()
         if confirming and not rows[0].premises_hold:
             raise Outdated
-        of_each = [[row for row in rows if row.search == number] for number in range(len(shapes))]
+        of_each = [[row for row in rows if row.search == shape.sieve.place] for shape in shapes]
         widened = list(map(_widened, shapes, of_each))
         if widened == shapes:
             return list(map(_candidates, of_each))
@@ -110,16 +113,15 @@ def gather(
 
 
 def _values(query: Query, searches: Sequence[Search]) -> dict[str, Any]:
-    values = pins.values(searches[0].scope)
+    values: dict[str, Any] = {}
     if query.space and query.vector is not None:
         values |= {"space": query.space.id, "unrelated": float(query.space.unrelated)}
         values["query"] = vectors.as_literal(query.vector)
         if query.last_line is not None:
             values["last_line"] = vectors.as_literal(query.last_line)
-    for number, (scope, _) in enumerate(searches):
-        values |= scope.parameters
-        values |= keywords.scoring_values(scope, query.words, number, common_too=query.common_too)
-        values |= {f"shelf_{number}_{place}": shelf for place, shelf in enumerate(scope.shelves)}
+    for scope, _ in searches:
+        values |= pins.values(scope) | keywords.scoring_values(scope, query.words, common_too=query.common_too)
+        values |= {f"shelf_{scope.place}_{number}": shelf for number, shelf in enumerate(scope.shelves)}
     return values
 
 
@@ -130,14 +132,14 @@ def _shape(query: Query, search: Search, known: Premises) -> _Shape:
             index = hnsw.Index(space.id, space.dimension, shelf)
             legs.append(_Leg(index) if (space.id, shelf) in known.indexed else _Leg())
     has_last_line = bool(legs) and query.last_line is not None
-    return _Shape(search.scope.sieve, search.limit, search.pool, tuple(legs), has_last_line)
+    return _Shape(search.scope.sieve, search.limit, tuple(legs), has_last_line)
 
 
 def _widened(shape: _Shape, rows: Sequence[Any]) -> _Shape:
     found = Counter(row.leg for row in rows)
     legs = (
-        leg._replace(is_sparse=True) if leg.hnsw_index and found[place] < shape.pool else leg
-        for place, leg in enumerate(shape.legs)
+        leg._replace(is_sparse=True) if leg.hnsw_index and found[number] < _pool(shape.limit) else leg
+        for number, leg in enumerate(shape.legs)
     )
     return shape._replace(legs=tuple(legs))
 
@@ -163,20 +165,20 @@ def _candidates(rows: Sequence[Any]) -> Candidates:
 @lru_cache(STATEMENTS_KEPT)
 def _statement(shapes: tuple[_Shape, ...], with_plans: bool) -> Executable:
     """One row for each candidate of each search, or a row of nulls if there is none."""
-    found = union_all(*(_searching(shape, number) for number, shape in enumerate(shapes))).subquery()
+    found = union_all(*map(_searching, shapes)).subquery()
     check = select(premises.hold("postgresql", with_plans=with_plans).label("premises_hold")).subquery()
     statement = select(check, found).select_from(check.outerjoin(found, true()))
     # The best plan for a leg that starts from the entities depends on the values of the filters.
-    has_one_plan = not any(leg.is_sparse for shape in shapes for leg in shape.legs)
-    return statement.execution_options(**{PREPARED: has_one_plan})
+    return frequent(statement, prepare=not any(leg.is_sparse for shape in shapes for leg in shape.legs))
 
 
-def _searching(shape: _Shape, number: int) -> _Select:
-    sieve, limit, pool, legs, has_last_line = shape
-    scores = keywords.scoring(sieve, number).cte().prefix_with("MATERIALIZED")
+def _searching(shape: _Shape) -> _Select:
+    sieve, limit, legs, has_last_line = shape
+    pool = _pool(limit)
+    scores = keywords.scoring(sieve).cte().prefix_with("MATERIALIZED")
     by_keywords = select(scores.c.seq).order_by(scores.c.score.desc(), scores.c.seq.desc()).limit(inline(pool))
     every = union_all(
-        *(_nearest(shape, leg, number, place) for place, leg in enumerate(legs)),
+        *(_nearest(sieve, leg, number, pool) for number, leg in enumerate(legs)),
         _listed(by_keywords, is_pin=False),
         _listed(pins.oldest(sieve, "postgresql", limit), is_pin=True),
     ).subquery()
@@ -194,7 +196,7 @@ def _searching(shape: _Shape, number: int) -> _Select:
 
     most_bytes = max(ROW_BYTES // pool, _SMALL_ROW)
     return select(
-        inline(number).label("search"),
+        inline(sieve.place).label("search"),
         each.c.leg,
         each.c.is_match,
         each.c.is_pin,
@@ -208,22 +210,22 @@ def _searching(shape: _Shape, number: int) -> _Select:
     ).select_from(each.join(entities, entities.c.seq == each.c.seq).outerjoin(scores, scores.c.seq == each.c.seq))
 
 
-def _nearest(shape: _Shape, leg: _Leg, number: int, place: int) -> _Select:
+def _nearest(sieve: Sieve, leg: _Leg, number: int, most: int) -> _Select:
     """The nearest entities of one shelf, each by its nearest part."""
-    sieve, shelf = shape.sieve, bindparam(f"shelf_{number}_{place}", type_=BigInteger)
+    shelf = bindparam(f"shelf_{sieve.place}_{number}", type_=BigInteger)
     compared = select(table.c.entity_seq, table.c.part, vectors.COSINE.label("cosine"))
     if leg.hnsw_index is None:
         on_shelf = (table.c.space == vectors.SPACE) & (table.c.shelf == shelf)
         compared = compared.where(on_shelf, sieve.admits_row(table, "postgresql"))
     elif not leg.is_sparse:
-        compared = compared.where(hnsw.of_nearest(sieve, leg.hnsw_index, shape.pool))
+        compared = compared.where(hnsw.of_nearest(sieve, leg.hnsw_index, most))
     else:
         compared = compared.where(vectors.of_admitted(sieve, "postgresql"), table.c.space + 0 == vectors.SPACE)
         compared = compared.where(table.c.shelf + 0 == shelf)
     parts = compared.subquery()
     likeness = vectors.best_likeness(parts.c.part, parts.c.cosine).label("likeness")
-    nearest = select(parts.c.entity_seq.label("seq"), inline(place).label("leg"), likeness, false().label("is_pin"))
-    return nearest.group_by(parts.c.entity_seq).order_by(likeness.desc(), parts.c.entity_seq).limit(inline(shape.pool))
+    nearest = select(parts.c.entity_seq.label("seq"), inline(number).label("leg"), likeness, false().label("is_pin"))
+    return nearest.group_by(parts.c.entity_seq).order_by(likeness.desc(), parts.c.entity_seq).limit(inline(most))
 
 
 def _listed(seqs: Select[Any], *, is_pin: bool) -> _Select:

@@ -10,7 +10,7 @@ import orjson
 from sqlalchemy import Boolean, ColumnElement, Executable, Text, bindparam, func, literal_column, null, select
 
 from kubelore.store import revisions
-from kubelore.store.db.connections import PREPARED
+from kubelore.store.db.connections import frequent
 from kubelore.store.db.database import Connection
 from kubelore.store.guideline_sets import Taken
 from kubelore.store.search import hnsw
@@ -68,7 +68,7 @@ def hold(dialect: str, *, with_plans: bool) -> ColumnElement[bool]:
 
 @cache
 def _reading(dialect: str, with_plans: bool) -> Executable:
-    return select(_description(dialect, with_plans)).execution_options(**{PREPARED: True})
+    return frequent(select(_description(dialect, with_plans)))
 
 
 def _description(dialect: str, with_plans: bool) -> ColumnElement[str]:

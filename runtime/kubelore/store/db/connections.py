@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy
-from sqlalchemy import URL, Connection, ExceptionContext, event, exc
+from sqlalchemy import URL, Connection, ExceptionContext, Executable, event, exc
 
 from kubelore import metrics
 from kubelore.capacity.budget import current_account
@@ -20,9 +20,9 @@ from kubelore.errors import InvalidInput, Unavailable
 from kubelore.jsontext import compact
 from kubelore.store.db.urls import URL_FIELD, connect_arguments
 
-PREPARED = "prepared"
-"""The execution option of a statement that is sent often. If true, PostgreSQL plans it once for each connection."""
+Statement = TypeVar("Statement", bound=Executable)
 
+_PREPARE = "prepare"
 _POOL_WAIT_SECONDS = 10
 _PLANS_KEPT = 32
 _STATEMENTS_KEPT = 256
@@ -64,7 +64,7 @@ class Pool:
         event.listen(self.engine, *(("checkout", _refuse_closed) if is_postgres else ("connect", _configure_sqlite)))
         if is_postgres:
             event.listen(self.engine, "connect", _configure_postgres)
-            event.listen(self.engine, "do_execute", _execute_prepared)
+            event.listen(self.engine, "do_execute", _execute_frequent)
         event.listen(self.engine, "handle_error", _leave_standby)
         # Callers wait here, since SQLAlchemy's pool wakes nobody when an attempt to connect fails.
         self._shares = Shares(size)
@@ -118,9 +118,14 @@ def _configure_postgres(connection: Any, _record: object) -> None:
     connection.autocommit = False
 
 
-def _execute_prepared(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
+def frequent(statement: Statement, *, prepare: bool = True) -> Statement:
+    """Mark a statement that is sent often. With `prepare`, PostgreSQL plans it once for each connection."""
+    return statement.execution_options(**{_PREPARE: prepare})
+
+
+def _execute_frequent(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
     """Returns whether it has run the statement. psycopg ignores `prepare` where the connection does not allow it."""
-    if not context or (prepare := context.execution_options.get(PREPARED)) is None:
+    if not context or (prepare := context.execution_options.get(_PREPARE)) is None:
         return False
     from psycopg import RawCursor
 

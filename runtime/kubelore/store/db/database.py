@@ -20,7 +20,7 @@ from kubelore.errors import Unavailable
 from kubelore.jsontext import canonical
 from kubelore.settings import Settings
 from kubelore.store.db.clock import DatabaseClock
-from kubelore.store.db.connections import PREPARED, Contention, Pool
+from kubelore.store.db.connections import Contention, Pool, frequent
 from kubelore.store.db.urls import parse_url
 from kubelore.store.tables.core import installation
 
@@ -52,10 +52,8 @@ _TRYING = """
     SELECT set_config('lock_timeout', :wait, true), CASE WHEN {}(:key) THEN (
         SELECT count(pg_advisory_xact_lock(key)) >= 0 FROM unnest(CAST(:keys AS bigint[])) key
     ) END"""
-_TRY_LOCK = sqlalchemy.text(_TRYING.format("pg_try_advisory_xact_lock")).execution_options(**{PREPARED: True})
-_TRY_SHARED_LOCK = sqlalchemy.text(_TRYING.format("pg_try_advisory_xact_lock_shared")).execution_options(
-    **{PREPARED: True}
-)
+_TRY_LOCK = frequent(sqlalchemy.text(_TRYING.format("pg_try_advisory_xact_lock")))
+_TRY_SHARED_LOCK = frequent(sqlalchemy.text(_TRYING.format("pg_try_advisory_xact_lock_shared")))
 
 WRONG_KEY = (
     "KUBELORE_HASH_KEY is not the key that this database was first used with, so nothing is served: under another key, "

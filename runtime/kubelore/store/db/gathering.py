@@ -31,7 +31,7 @@ from sqlalchemy.sql.visitors import replacement_traverse
 from kubelore import limits
 from kubelore.caching import cached_property
 from kubelore.jsontext import compact
-from kubelore.store.db.connections import PREPARED
+from kubelore.store.db.connections import frequent
 from kubelore.store.db.database import Connection, Contention
 from kubelore.store.tables.columns import JsonText
 
@@ -118,7 +118,7 @@ def _joined(statements: tuple[Any, ...]) -> tuple[Executable, list[range]]:
         joined = joined.join(part, sqlalchemy.false(), full=True)
     every = select(*(column.label(None) for part in parts for column in part.c)).select_from(joined)
     # A plan that was made for small namespaces could scan a large one.
-    return every.execution_options(**{PREPARED: False}), spans
+    return frequent(every, prepare=False), spans
 
 
 def _with_suffix(statement: Any, suffix: str) -> Any:
@@ -273,7 +273,7 @@ def _all_of(inserts: tuple[Insert, ...]) -> Executable:
     """PostgreSQL runs the others after the main statement, from the last, so this keeps the order of their locks."""
     first, *others = (_with_suffix(each.for_postgres, f"_of_{at}") for at, each in enumerate(inserts))
     statement: Executable = first.add_cte(*(each.cte() for each in reversed(others)))
-    return statement.execution_options(**{PREPARED: True})
+    return frequent(statement)
 
 
 def _is_postgres(conn: Connection) -> bool:

@@ -25,5 +25,6 @@ IS_STUB = (
 
 
 def is_stub(type: str, content: Any) -> bool:
-    stored = compact(content) if type == TRAJECTORY else ""
+    # A transcript is large, and has its messages at the top.
+    stored = compact(content) if type == TRAJECTORY and isinstance(content, dict) and "messages" not in content else ""
     return stored.startswith(_OPENING) and not stored.startswith(_WITHOUT_ID) and _TRANSCRIPT not in stored

@@ -12,7 +12,7 @@ from kubelore.store.search import vectors as exact
 from kubelore.store.search.scope import SHARED_SHELVES, Scope
 from kubelore.store.search.sieve import STATEMENTS_KEPT, Clause, Sieve
 from kubelore.store.search.spaces import Space
-from kubelore.store.tables.search import MOST_PASSAGES, MOST_TASKS, TEXT_PART, vectors
+from kubelore.store.tables.search import MOST_PASSAGES, MOST_TASKS, vectors
 
 # On a shelf with fewer vectors than this, a scan is about as fast as the index, and exact.
 LARGE_SHELF = 2_000
@@ -71,7 +71,7 @@ def of_nearest(sieve: Sieve, index: Index, most: int) -> Clause:
     It is enough to meet `most` entities by their texts, or twice as many by their tasks, which score less.
     """
     walk = _walk(sieve, index, most).subquery()
-    is_text = walk.c.part.between(inline(TEXT_PART), inline(MOST_PASSAGES))
+    is_text = exact.is_of_text(walk.c.part)
     points = func.unnest(case((is_text, literal_column("ARRAY[1, 2]")), else_=literal_column("ARRAY[1]")))
     met = select(walk.c.entity_seq, points.label("point")).cte(recursive=True, nesting=True)
     # Unlike DISTINCT, a recursive UNION drops repetitions as they come, so the limit can end the walk.

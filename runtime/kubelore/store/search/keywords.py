@@ -163,9 +163,9 @@ def search(conn: Connection, scope: Scope, asked: Mapping[str, float], *, common
     return _scaled(sums, worth.values())
 
 
-def scoring(sieve: Sieve, n: int) -> Select[int, float]:
-    """`search` as one PostgreSQL query for (seq, score). `n` tells its parameters from those of others like it."""
-    telling = text(_TELLING.format(n=n)).columns(term=BigInteger, worth=Float, full_match=Float).subquery()
+def scoring(sieve: Sieve) -> Select[int, float]:
+    """`search` as one PostgreSQL query for (seq, score)."""
+    telling = text(_TELLING.format(n=sieve.place)).columns(term=BigInteger, worth=Float, full_match=Float).subquery()
     newest = select(postings.c.entity_seq, postings.c.part, postings.c.weight).correlate(telling)
     newest = newest.where(postings.c.term == telling.c.term, sieve.admits_row(postings, "postgresql"))
     read = newest.order_by(postings.c.entity_seq.desc()).limit(inline(_COMMON_DEPTH)).lateral()
@@ -178,11 +178,11 @@ def scoring(sieve: Sieve, n: int) -> Select[int, float]:
     return select(each.c.seq, func.max(each.c.score).label("score")).group_by(each.c.seq)
 
 
-def scoring_values(scope: Scope, asked: Mapping[str, float], n: int, *, common_too: bool) -> dict[str, Any]:
+def scoring_values(scope: Scope, asked: Mapping[str, float], *, common_too: bool) -> dict[str, Any]:
     words = enumerate({_EVERY: 0.0, **asked}.items())
     rows = [(number(scope.namespace, on, word), at, weight) for at, (word, weight) in words for on in scope.shelves]
-    arrays = {f"{name}_{n}": _array(row[at] for row in rows) for at, name in enumerate(("terms", "words", "weights"))}
-    return {**arrays, "common_too": common_too}
+    names = (f"{name}_{scope.place}" for name in ("terms", "words", "weights"))
+    return {name: _array(row[at] for row in rows) for at, name in enumerate(names)} | {"common_too": common_too}
 
 
 def _postings(conn: Connection, scope: Scope, rare: list[int], common: list[int]) -> Iterator[Sequence[Any]]:

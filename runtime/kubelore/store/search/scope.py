@@ -43,7 +43,7 @@ class Scope:
     @cached_property
     def sieve(self) -> Sieve:
         tests = tuple(Test.of(each, f"filter_{self.place}_{at}") for at, each in enumerate(self.conditions))
-        return Sieve(tests, self.min_support, self.texts_only, self.any_state, self.withheld)
+        return Sieve(tests, self.min_support, self.texts_only, self.any_state, self.withheld, self.place)
 
     @cached_property
     def parameters(self) -> dict[str, Any]:

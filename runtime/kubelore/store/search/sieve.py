@@ -73,6 +73,7 @@ class Sieve(NamedTuple):
     texts_only: bool
     any_state: bool
     withheld: tuple[Lessons, ...]
+    place: int
 
     def admits(self, dialect: str) -> Clause:
         """The SQL condition on `entities` that an entity is live and passes the filters.

@@ -25,7 +25,7 @@ from sqlalchemy import (
 )
 
 from kubelore.store.db.batching import among
-from kubelore.store.db.database import Connection
+from kubelore.store.db.database import Connection, inline
 from kubelore.store.db.gathering import Insert, skipping
 from kubelore.store.search.scope import Scope
 from kubelore.store.search.sieve import NAMESPACE, STATEMENTS_KEPT, Clause, Sieve
@@ -52,10 +52,15 @@ def cosine_to(parameter: str) -> ColumnElement[float]:
     return func.inner_product(vectors.c.embedding, given, type_=Float)
 
 
+def is_of_text(part: ColumnElement[int]) -> Clause:
+    """The condition that a part is the entity's text or one of its passages, and not a source task."""
+    return part.between(inline(TEXT_PART), inline(MOST_PASSAGES))
+
+
 def best_likeness(part: ColumnElement[int], cosine: ColumnElement[float]) -> ColumnElement[float]:
     """`nearest_parts` as an SQL aggregate."""
     of_task = cosine * TASK_LIKENESS + bindparam("unrelated", type_=Float) * (1 - TASK_LIKENESS)
-    return func.max(case((part.between(TEXT_PART, MOST_PASSAGES), cosine), else_=of_task))
+    return func.max(case((is_of_text(part), cosine), else_=of_task))
 
 
 COSINE = cosine_to("query")
@@ -138,7 +143,7 @@ def of_entities(conn: Connection, space: Space, seqs: Collection[int], query: Ve
 
 def of_texts(conn: Connection, space: Space, seqs: Collection[int], query: Vector) -> dict[int, float]:
     """Like `of_entities`, without their source tasks."""
-    own = vectors.c.entity_seq.in_(seqs) & lies_in(space) & vectors.c.part.between(TEXT_PART, MOST_PASSAGES)
+    own = vectors.c.entity_seq.in_(seqs) & lies_in(space) & is_of_text(vectors.c.part)
     return similarities(conn, own, query, len(seqs), space.unrelated) if seqs else {}
 
 
