@@ -1,3 +1,4 @@
+import gc
 import inspect
 import os
 import shutil
@@ -19,6 +20,7 @@ settings.load_profile("seeded")
 
 # httpx waits 5 s by default, which a busy machine can exceed. All its functions and clients share this object.
 vars(inspect.signature(httpx.get).parameters["timeout"].default).update(vars(httpx.Timeout(60)))
+os.environ["OTEL_EXPORTER_OTLP_TIMEOUT"] = "60"  # Likewise for the exporters' 10 s.
 
 _KEPT = ("KUBELORE_TEST_", "KUBELORE_MODELS_DIR", "KUBELORE_PEER_")
 
@@ -36,6 +38,16 @@ def pytest_terminal_summary(terminalreporter):
     )
     for reason, count in reasons.items():
         terminalreporter.write_line(f"{count} skipped: {reason}")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _short_collections():
+    """Exempt what earlier files have left, mostly imports and caches, from garbage collection.
+
+    A collection that goes through all of it takes seconds, and stops the servers that run in this process.
+    """
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
