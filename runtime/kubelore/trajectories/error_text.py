@@ -18,7 +18,7 @@ _PREFIX = re.compile(r"^(?:\W{0,3}(?:tool )?(?:error|failed|fatal|exception)\W{0
 _TROUBLE = re.compile(
     r"error|exception|fatal|fail|denied|invalid|cannot|unable|not found|no such|timed out", re.IGNORECASE
 )
-_EXCEPTION = re.compile(r"^  File .*\n(?:[ \t].*\n)*+(\S.*)", re.MULTILINE)
+_EXCEPTION = re.compile(r"^  File .*\n(?>[ \t].*\n)*+(\S.*)", re.MULTILINE)
 _REPR = re.compile(r"""^(\w*(?:Error|Exception))\((['"])(.*)\2,?\)$""")
 _FRAME = re.compile(
     r"(?:exit code|process exited with code|chunk id|wall time|original token count|total output lines|output)"

@@ -23,9 +23,9 @@ _SIGNATURES = {
 _SHORTEST = 64
 _SHORTEST_UNSIGNED = 4096
 _RUN = re.compile(r"[A-Za-z0-9+/_-]+")
-_LINES = rf"(?:(?:\r?\n|\\n)[A-Za-z0-9+/]{{{_SHORTEST},}}+)*+(?:(?:\r?\n|\\n)[A-Za-z0-9+/]++(?==))?={{0,2}}"
+_LINES = rf"(?>(?:\r?\n|\\n)[A-Za-z0-9+/]{{{_SHORTEST},}}+)*+(?:(?:\r?\n|\\n)[A-Za-z0-9+/]++(?==))?={{0,2}}"
 _ENCODED = re.compile(
-    rf"data:(?P<mime>[\w.+-]{{1,40}}/[\w.+-]{{1,80}})(?:;[\w=.-]{{1,40}}){{0,3}};base64,(?:[A-Za-z0-9+/]|\\/)++{_LINES}"
+    rf"data:(?P<mime>[\w.+-]{{1,40}}/[\w.+-]{{1,80}})(?:;[\w=.-]{{1,40}}){{0,3}};base64,(?>[A-Za-z0-9+/]|\\/)++{_LINES}"
     rf"|(?<![\w+/-])(?:(?P<signature>{'|'.join(_SIGNATURES)})[A-Za-z0-9+/_-]{{{_SHORTEST},}}+{_LINES}"
     rf"|[A-Za-z0-9+/_-]{{{_SHORTEST_UNSIGNED},}}+={{0,2}})"
 )

@@ -77,7 +77,7 @@ _HEAD = re.compile(rf"(?<![\w$.:/-])(?:{_UNIT},? )?(?:\d{{1,6}},? ){{0,2}}\Z")
 _WORD = rf"(?:(?:{_PARTICLE} )*(?:St\. |[A-Z][A-Za-z'-]{{0,30}}\b|\([A-Z][a-z]+\)))"
 _POSTCODE = r"(?:[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d]|\d{2,6}(?:-\d{3,4})?)\b(?![:/.-]\d)"
 _GAP = r"\.?(?:[ ,>]{0,3}\r?\n){0,2}[ ,>]{0,4}"
-_PLACE = rf"(?:{_WORD}|{_POSTCODE})(?: ?(?:{_WORD}|{_POSTCODE})){{0,5}}+"
+_PLACE = rf"(?:{_WORD}|{_POSTCODE})(?> ?(?:{_WORD}|{_POSTCODE})){{0,5}}+"
 # A town is capitalised words and postcodes that fill their line or clause, where a sentence goes on in lower case.
 _TAIL = re.compile(
     rf"{_GAP}{_UNIT}"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kubelore.hooks.redaction.patterns import Folded, Pattern
 
 _LONGEST_HEADING = 48
-_CELLS = {mark: re.compile(rf'(?:^|[{mark}])( *+"(?:[^"]|"")*+"[^{mark}]*|[^{mark}]*)') for mark in ",;\t|"}
+_CELLS = {mark: re.compile(rf'(?:^|[{mark}])( *+"(?>[^"]|"")*+"[^{mark}]*|[^{mark}]*)') for mark in ",;\t|"}
 _LINE = re.compile(r"([\r\n]*+)([^\r\n\x00]+)")
 # A table in a JSON string shares its first and last lines with the JSON around it.
 _JSON_BEFORE = re.compile(r"""[\[{].*["']: ?["']""")

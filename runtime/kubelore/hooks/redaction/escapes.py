@@ -11,7 +11,7 @@ from kubelore.hooks.redaction.spans import Edit
 _LEVELS = 3
 _ESCAPE = re.compile(r'\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})')
 _SHORT = {f"\\{letter}": json.loads(f'"\\{letter}"') for letter in '"\\/bfnrt'}
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|-?\d[\d.eE+-]*')
+_TOKEN = re.compile(r'"(?>[^"\\]++|\\.)*+"|-?\d[\d.eE+-]*')
 _OPENS_JSON = re.compile(r'\s*[\[{"]')
 
 

@@ -9,12 +9,12 @@ from kubelore.hooks.secrets.values import Proof, is_credential
 _KIND = Pattern(r"""\bkind["']?(?:: ?|\x00)["']?([A-Z]\w*)""")
 _DATA = Pattern(r"""(?:^|[\s\x00"'])((?:stringD|d)ata)(?::[ \r]*\n|["']: ?\{|\x00)""")
 
-_YAML_BLOCK = re.compile(r":[ \r]*\n(( ++).*+(?:\n\2.*+)*+)")
+_YAML_BLOCK = re.compile(r":[ \r]*\n(( ++).*+(?>\n\2.*+)*+)")
 _YAML_ENTRY = re.compile(r"""(?m)^ *+(?:[\w.-]++: ++["']?)?([^\r\n\x00]*?)["']?\r?(?:$|\x00)""")
-_JSON_ENTRY = re.compile(r"""(?:["']: ?\{|,)\s*+["'][\w.-]++["']: ?(["'])((?:(?!\1)[^\x00]|\1(?![\s,}]|\w*\1:))*+)\1""")
+_JSON_ENTRY = re.compile(r"""(?:["']: ?\{|,)\s*+["'][\w.-]++["']: ?(["'])((?>(?!\1)[^\x00]|\1(?![\s,}]|\w*\1:))*+)\1""")
 # Nothing marks the end of a real object, but what follows the data is one of the Secret's other fields.
 _REAL_ENTRY = re.compile(r"\x00(?!(?:kind|metadata|type|immutable|apiVersion|stringData)\x00)[\w.-]++\x00([^\x00]*+)")
-_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+_BASE64 = re.compile(r"(?>[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
 def secret_data(folded: Folded) -> Iterator[tuple[int, int, str]]:

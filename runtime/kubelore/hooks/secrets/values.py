@@ -36,7 +36,7 @@ _PLACEHOLDER = re.compile(
     r"|^(?:insert|enter|put)[ _-]|[ _-]here$|\*{3}|\.{3}|[_-]x{3,}$|<[a-z_ -]+>|^(?:(.)\1*|[\W_]+)$"
 )
 _WORDS = re.compile(
-    r"(?:(?:OAuth|[A-Z]?[a-z]{2,16}+|[A-Z]{2,16}(?![a-z]))(?:\d{1,2}(?![^\W_]))?"
+    r"(?>(?:OAuth|[A-Z]?[a-z]{2,16}+|[A-Z]{2,16}(?![a-z]))(?:\d{1,2}(?![^\W_]))?"
     r"|[a-z]\d[a-z]?(?=[_-])|[vV]?\d{1,4}\b|[-_. /:])++"
 )
 _CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z]+)+")

@@ -20,7 +20,7 @@ _LIKE_PATTERN = re.compile(r"(%?)(.*?)(%?)", re.DOTALL)
 _FORMAT = re.compile(r"(?:%[A-Za-z]|YYYY|MM|DD|[\W_])*")
 _DOLLAR_QUOTED = re.compile(r"(\$\w*\$)(.*)\1", re.DOTALL)
 _OF_DATABASES = re.compile(r"sql|postgres|database|statement|(?:^| )(?:db|execute|run|query)(?: |$)")
-_OPENING_COMMENTS = re.compile(r"(?:\s*+(?>--[^\n]*\n|/\*.*?\*/))++\s*", re.DOTALL)
+_OPENING_COMMENTS = re.compile(r"(?>\s*+(?>--[^\n]*\n|/\*.*?\*/))++\s*", re.DOTALL)
 _NOT_PROSE = re.compile(r"^\s*[A-Z]{4,}\s.*\b[A-Z]{2,}\b|^\s*DESC|[*=(_]", re.DOTALL)
 
 
