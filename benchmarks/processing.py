@@ -44,8 +44,11 @@ def beside_the_release(bench: Bench, embedder: str = Settings.model_fields["embe
     """Each side has a process of its own. The release comes from Git, and its built-in plan has no procedures."""
     version, commit = (ROOT / "tests/cluster/last-release").read_text().split()
     with tempfile.TemporaryDirectory() as release:
-        archive = subprocess.run(["git", "archive", commit, "runtime"], cwd=ROOT, check=True, stdout=subprocess.PIPE)
+        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, stdout=subprocess.PIPE)
         subprocess.run(["tar", "-x", "-C", release], input=archive.stdout, check=True)
+        # The release embeds with a library that this version does without.
+        install = ["install", "--quiet", "--constraint", "requirements.lock", "--target", "runtime", "fastembed"]
+        subprocess.run([sys.executable, "-m", "pip", *install], cwd=release, check=True, stdout=sys.stderr)
         rounds = [[_report_cpu(bench, root, embedder) for root in (ROOT, Path(release))] for _ in range(RUNS)]
     for lessons in ("new", "known"):
         ours, theirs = (1 / Figure(each[lessons] for each in side) for side in zip(*rounds, strict=True))
