@@ -47,7 +47,7 @@ class Product:
         # Two builds of one version can differ by a quarter, so the whole of `sys.version` is compared.
         theirs = subprocess.check_output([command[0], "-c", "import sys; print(sys.version)"], text=True).strip()
         if theirs != sys.version:
-            print(f"{self.name} runs on another Python, {theirs}, so its ratios also compare the two Pythons.")
+            print(f"{self.name} runs on another Python, {theirs}, which skews its ratios.", file=sys.stderr)
         with _offline() as environment, subprocess.Popen(command, text=True, env=environment | variables, **pipes) as p:
             yield Peer(p)
 
